@@ -1,0 +1,133 @@
+"""A read-only copy of some users' graphs in KGLite, which answers Cypher where the store cannot or may not."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from hgmem import schema
+from hgmem.errors import QueryError
+from hgmem.graph import Head, View, label_of
+from hgmem.stores.cypher import values
+
+_COLUMN_TYPES = {"datetime": "zoneddatetime"}
+# KGLite holds every intermediate row in memory, so a time limit alone would let a cross product exhaust it.
+_MAX_WORK = 2_000_000
+
+
+class Extract(NamedTuple):
+    """The public part of one user's graph."""
+
+    head: Head
+    nodes: dict[str, list[dict[str, Any]]]
+    edges: list[tuple[str, str, str, str]]
+
+
+def extract(user_id: str, view: View) -> Extract:
+    found = Extract(view.head, {}, [])
+    for label in schema.LABELS:
+        rows = found.nodes[label] = []
+        for node in view.scan(label):
+            rows.append({**node.props, "id": node.id, "user_id": user_id})
+            found.edges.extend(node.edges())
+    return found
+
+
+class Projection:
+    """Safe to query from many threads."""
+
+    def __init__(self, extracts: Iterable[Extract]) -> None:
+        import kglite
+
+        kglite.set_query_warning_policy("silent")
+        self._graph = kglite.KnowledgeGraph()
+        extracts = list(extracts)
+        self._ids: list[str] = []  # by KGLite's own node number
+        for label in schema.LABELS:
+            self._add_nodes(label, [row for each in extracts for row in each.nodes[label]])
+        self._add_edges(edge for each in extracts for edge in each.edges)
+        self._graph.read_only(True)
+
+    def _add_nodes(self, label: str, rows: list[dict[str, Any]]) -> None:
+        import pandas as pd
+
+        if not rows:
+            return
+        # Without a `title` column KGLite makes one up from the id, and answers `n.name` with it.
+        types = {"id": "string", "user_id": "string", "title": "string"}
+        for name, spec in schema.LABELS[label]["properties"].items():
+            types[name] = _COLUMN_TYPES.get(spec["type"], spec["type"])
+        rows.sort(key=lambda row: row["id"])  # so that unordered results do not depend on the store
+        frame = pd.DataFrame({name: [row.get(name) for row in rows] for name in types}, dtype=object)
+        self._graph.add_nodes(frame, label, "id", column_types=types)
+        self._ids.extend(row["id"] for row in rows)
+
+    def _add_edges(self, edges: Iterable[tuple[str, str, str, str]]) -> None:
+        import pandas as pd
+
+        # A read of a server may see half of a later commit, and KGLite would invent the missing ends.
+        present = set(self._ids)
+        tables = defaultdict(list)
+        for start, type_, end, text in sorted(edges):
+            if start in present and end in present:
+                tables[type_, label_of(start), label_of(end)].append((start, end, text or None))
+        for (type_, start, end), rows in tables.items():
+            frame = pd.DataFrame(rows, columns=["start", "end", "text"], dtype=object)
+            self._graph.add_relationships(frame, type_, start, "start", end, "end", column_types={"text": "string"})
+
+    def cypher(self, query: str, parameters: Mapping[str, Any], timeout: float, max_rows: int) -> values.Table:
+        import kglite
+
+        try:
+            result = self._graph.cypher(
+                query,
+                params=dict(parameters),
+                timeout_ms=math.ceil(timeout * 1000),
+                row_limit=max_rows + 1,
+                max_work_units=max(_MAX_WORK, 20 * len(self._ids), max_rows),
+                hide_structural_keys=True,
+            )
+            if not isinstance(result, kglite.ResultView):
+                raise QueryError("FORMAT is not Cypher. Leave it out, and convert the table that comes back.")
+            if len(result) > max_rows:
+                raise values.too_many_rows(max_rows)
+            columns = list(result.columns)
+            return values.Table(columns, [[self._plain(row[name]) for name in columns] for row in result.to_list()])
+        except kglite.CypherTimeoutError:
+            raise values.too_slow(timeout) from None
+        except kglite.ReadOnlyError:
+            raise QueryError("The query writes, and queries are read-only.") from None
+        except (kglite.KgError, ValueError, OverflowError) as error:
+            if re.search("max_work_units|work budget", str(error)):
+                raise QueryError(
+                    "The query passed its limit of intermediate rows. Narrow its patterns, or connect them."
+                ) from None
+            raise QueryError(str(error)) from None
+
+    def _plain(self, value: Any) -> Any:
+        if isinstance(value, datetime):
+            return values.utc(value)
+        if isinstance(value, list):
+            return [self._plain(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        # KGLite returns graph values as dicts, which only their shape tells from a query's own maps.
+        match value:
+            case {"id": int(), "labels": [str(label)], "properties": dict(found)} if len(value) == 3:
+                names = ("id", "user_id", *schema.LABELS.get(label, {}).get("properties", ()))
+                return {name: self._plain(found[name]) for name in names if found.get(name) is not None}
+            case {"id": int(), "start": int(start), "end": int(end), "type": str(type_), "properties": dict(found)} if (
+                0 <= min(start, end) <= max(start, end) < len(self._ids)
+            ):
+                return values.relationship(type_, self._ids[start], self._ids[end], found)
+            case {"nodes": [{"labels": _}, *rest], "relationships": list(steps)} if len(rest) == len(steps):
+                return values.path(self._plain(value["nodes"]), self._plain(steps))
+            case {"months": int(months), "days": int(days), "seconds": int(seconds), **other} if other.keys() <= {
+                "nanoseconds"
+            }:
+                return values.duration(months, days, seconds, other.get("nanoseconds", 0))
+        return {key: self._plain(item) for key, item in value.items()}
