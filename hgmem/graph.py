@@ -12,6 +12,7 @@ from hgmem import schema
 T = TypeVar("T")
 
 _LABEL_OF_PREFIX = {spec["prefix"]: label for label, spec in schema.LABELS.items()}
+_SHADOW = "hgmem:erased:"
 
 
 def digest(*parts: str) -> str:
@@ -144,3 +145,12 @@ class Store(Protocol):
         """The embedding model of any one user, or "" if there is none."""
 
     def close(self) -> None: ...
+
+
+def shadow_of(user_id: str) -> str:
+    """The pseudonym under which the message hashes of a wholly erased user are kept."""
+    return _SHADOW + digest(user_id)
+
+
+def is_shadow(user_id: str) -> bool:
+    return user_id.startswith(_SHADOW)
