@@ -1,0 +1,10 @@
+"""Turns chat exports, tables and values into messages. docs/formats.md describes each format."""
+
+from hgmem.readers.files import File
+from hgmem.readers.reading import Format, Reading
+from hgmem.readers.registry import formats
+from hgmem.readers.times import parse_time
+from hgmem.readers.values import from_values
+from hgmem.readers.walk import read
+
+__all__ = ["File", "Format", "Reading", "formats", "from_values", "parse_time", "read"]

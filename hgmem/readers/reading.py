@@ -1,0 +1,104 @@
+"""What a format's reader is given, and how it is described."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from hgmem.errors import InputError
+from hgmem.readers import times
+from hgmem.readers.files import File
+from hgmem.records import Message, Problem, Tally
+
+
+class BadRecord(ValueError):
+    """One record cannot be read. The rest of its file still can."""
+
+
+@dataclass
+class Reading:
+    """One file being read: the caller's options, and where to report what is passed over."""
+
+    file: File
+    tally: Tally
+    date_order: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    alone: bool = True
+    """The caller named this very file, rather than a folder or zip with others."""
+    unread: dict[str, File] = field(default_factory=dict)
+    """The files of the same folder that are still to come, by name. A reader removes any that it reads too."""
+    seen: set[str] = field(default_factory=set)
+    """Shared by all the files, for dropping what an export repeats."""
+    position: str = ""
+
+    def skip(self, reason: str, count: int = 1) -> None:
+        if count:
+            self.tally.skipped[reason] += count
+
+    def problem(self, message: str, position: str | None = None) -> None:
+        self.tally.problems.append(Problem(self.file.name, self.position if position is None else position, message))
+
+    def note(self, message: str) -> None:
+        if (note := f"{self.file.name}: {message}") not in self.tally.notes:
+            self.tally.notes.append(note)
+
+    def failure(self, message: str) -> InputError:
+        return InputError(f"{self.file.name}: {message}")
+
+    def give_up(self, error: InputError) -> None:
+        """Reports that the whole file failed, where others are still to be read."""
+        message = str(error).removeprefix(f"{self.file.name}: ")
+        self.tally.problems.append(Problem(self.file.name, "", message, fatal=True))
+
+    @contextmanager
+    def record(self, position: str) -> Iterator[None]:
+        """Reports a record that does not have its format's shape, and goes on."""
+        self.position = position
+        try:
+            yield
+        except BadRecord as error:
+            self.problem(str(error))
+        except KeyError as error:
+            self.problem(f"the record has no {error}")
+        except (AttributeError, TypeError, IndexError, RecursionError) as error:
+            self.problem(f"the record has an unexpected shape ({error})")
+
+    def time(self, value: object) -> datetime | None:
+        """The time that a value stands for. One that cannot be read is reported, and the message keeps none."""
+        try:
+            return times.moment(value, self.date_order)
+        except (ValueError, OverflowError) as error:
+            self.problem(f"{error}; the message is kept without a time")
+            return None
+
+    def settle(self, dates: times.DateOrder) -> None:
+        """Fixes `date_order` for this file from all its dates, or fails if they leave it open."""
+        if self.date_order in dates.possible():
+            return
+        if self.date_order:
+            misfit = f"the date {dates.example([self.date_order])} does not fit --date-order {self.date_order}"
+            if self.alone:
+                raise self.failure(f"{misfit}. Leave the option out, or pass {dates.possible()[0]}.")
+            self.note(f"{misfit}, so the file's own order is used")
+        if len(orders := dates.likely()) > 1:
+            raise self.failure(
+                f"the day/month order cannot be determined from dates such as {dates.example(orders)}. "
+                f"Pass --date-order {' or '.join(orders)} (in Python, date_order={orders[0]!r})."
+            )
+        self.date_order = orders[0]
+        if len(rivals := [order for order in dates.possible() if order != "ymd"]) > 1 and dates.example(rivals):
+            self.note(f"dates are read as {orders[0]}, the only order that keeps them in sequence (see --date-order)")
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of chat log. Another package adds one through the `hgmem.readers` entry point group."""
+
+    name: str
+    recognise: Callable[[File], bool]
+    read: Callable[[Reading], Iterator[Message]]
+    """Yields each conversation oldest first. A missing `id` or `conversation` is derived from the content."""
+    many_files: bool = False
+    """An export is spread over files, so one of them may well hold no message."""

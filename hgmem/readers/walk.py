@@ -1,0 +1,232 @@
+"""Reads a source from end to end: finds its files, hands each to its format, and finishes the messages."""
+
+from __future__ import annotations
+
+import csv
+import lzma
+import os
+import warnings
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from hgmem.errors import InputError
+from hgmem.readers import limits, registry, sidefiles, sources, times, turns
+from hgmem.readers.columns import checked
+from hgmem.readers.files import File
+from hgmem.readers.identity import Numbers, composed, digest, encodable, fingerprint, opening
+from hgmem.readers.reading import Format, Reading
+from hgmem.records import Message, Problem, Tally
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read(
+    source: str | os.PathLike[str] | pd.DataFrame,
+    *,
+    format: str | None = None,
+    date_order: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    tally: Tally | None = None,
+) -> Iterator[Message]:
+    """The messages in a file, zip, folder or DataFrame, each conversation oldest first.
+
+    What is skipped or cannot be read goes into `tally`; without one, each problem is a warning. A file that
+    fails as a whole does so before its first message: alone it raises InputError, and among others it is a
+    fatal problem.
+    """
+    order = None if date_order is None else str(date_order).strip().lower()
+    if order is not None and order not in times.ORDERS:
+        raise InputError(f"There is no date order {date_order!r}. Pass dmy, mdy or ymd.")
+    walk = _Walk(tally or Tally(), registry.named(format) if format else None, order, checked(columns))
+    messages = walk.source(source)
+    return messages if tally else _warning(messages, walk.tally)
+
+
+@dataclass
+class _Walk:
+    tally: Tally
+    forced: Format | None
+    date_order: str | None
+    columns: Mapping[str, str]
+    seen: set[str] = field(default_factory=set)
+    passed_over: list[str] = field(default_factory=list)
+
+    def source(self, source: object) -> Iterator[Message]:
+        start = len(self.tally.problems)
+        name = str(source) if isinstance(source, str | os.PathLike) else type(source).__name__
+        messages = self._messages(source)
+        if (first := next(messages, None)) is None:
+            raise self._nothing_in(name, self.tally.problems[start:])
+        yield first
+        yield from messages
+        if self.passed_over:
+            self.tally.notes.append(f"Not chats, so passed over: {_some(self.passed_over)}")
+
+    def _messages(self, source: object) -> Iterator[Message]:
+        if not isinstance(source, str | os.PathLike):
+            from hgmem.readers import frames
+
+            reading = self._reading(frames.as_file(source))
+            yield from _finished(frames.read(source, reading), reading, "dataframe")
+            return
+        if not (given := os.fspath(source)):
+            raise InputError("The path is empty. Pass a chat export: a file, zip or folder.")
+        path = Path(os.path.expanduser(given))
+        file = sources.on_disk(path)
+        if os.path.isdir(path):
+            yield from self._many(sources.in_folder(path, self._unreadable), file.path, None, 0)
+        elif not os.path.isfile(path):
+            cause = "not a regular file. Save it to one first" if os.path.exists(path) else "no such file or folder"
+            raise InputError(f"{file.name[:300]}: {cause}.")
+        else:
+            with _readable(file):
+                if sources.is_zip(file) and file.path.suffix.lower() not in (".xlsx", ".docx", ".ods"):
+                    yield from self._zip(file, None, 1)
+                else:
+                    yield from self._file(self._reading(file), self.forced or self._format(file))
+
+    def _zip(self, file: File, budget: sources.Budget | None, depth: int) -> Iterator[Message]:
+        if depth > limits.ZIP_DEPTH:
+            raise InputError(f"{file.name}: zips are nested past the limit of {limits.ZIP_DEPTH}. Unpack it first.")
+        with sources.in_zip(file, budget) as (files, left):
+            yield from self._many(files, file.path, left, depth)
+
+    def _many(
+        self, files: list[File], root: PurePosixPath, budget: sources.Budget | None, depth: int
+    ) -> Iterator[Message]:
+        exports = sidefiles.export_folders(files, root)
+        folders: dict[PurePosixPath, dict[str, File]] = defaultdict(dict)
+        for file in files:
+            if sidefiles.may_be_chat(file.path.relative_to(root)):
+                folders[file.path.parent][file.path.name] = file
+        alone = depth == 1 and sum(map(len, folders.values())) == 1 and not self.seen
+        for unread in folders.values():
+            for name in list(unread):
+                if name not in unread:
+                    continue
+                file = replace(unread.pop(name))  # A copy, so that its cached head goes when it has been read.
+                try:
+                    with _readable(file):
+                        if file.path.suffix.lower() == ".zip":
+                            yield from self._zip(file, budget, depth + 1)
+                        elif chosen := self._format_among_others(file, sidefiles.is_expected(file, exports)):
+                            yield from self._file(replace(self._reading(file), alone=alone, unread=unread), chosen)
+                except InputError as error:
+                    self._reading(file).give_up(error)
+
+    def _file(self, reading: Reading, chosen: Format) -> Iterator[Message]:
+        if not reading.file.head.strip():
+            raise reading.failure("the file is empty. Download or export it again.")
+        start, found = len(self.tally.problems), False
+        for message in _finished(chosen.read(reading), reading, chosen.name):
+            found = True
+            yield message
+        problems = self.tally.problems[start:]
+        if not found and (reading.alone or not chosen.many_files):
+            cause = f" ({problems[0].position}: {problems[0].message})" if problems else ""
+            raise reading.failure(
+                f"read as {chosen.name}, it holds no messages{cause}. Check the export, or pass another --format."
+            )
+
+    def _format(self, file: File) -> Format:
+        if found := registry.recognised(file):
+            return found
+        if self.columns:
+            return registry.named("messages" if file.is_json else "csv")
+        raise registry.unrecognised(file)
+
+    def _format_among_others(self, file: File, expected: bool) -> Format | None:
+        if self.forced and self.forced.recognise(file):
+            return self.forced
+        found = registry.recognised(file)
+        if expected and found and found.recognise is registry.named("messages").recognise and not _is_log(file):
+            found = None
+        if found and not self.forced:
+            return found
+        if found or expected:
+            self.passed_over.append(file.path.name)
+            return None
+        return self.forced or self._format(file)
+
+    def _reading(self, file: File) -> Reading:
+        return Reading(file, self.tally, self.date_order, self.columns, seen=self.seen)
+
+    def _unreadable(self, error: OSError) -> None:
+        self.tally.problems.append(Problem(encodable(str(error.filename)), "", str(error.strerror), fatal=True))
+
+    def _nothing_in(self, name: str, problems: list[Problem]) -> InputError:
+        if fatal := [str(problem) for problem in problems if problem.fatal]:
+            more = [f"... and {len(fatal) - 5} more"] if len(fatal) > 5 else []
+            return InputError("\n".join([f"{name}: nothing could be read."] * (len(fatal) > 1) + fatal[:5] + more))
+        others = f" (passed over: {_some(self.passed_over)})" if self.passed_over else ""
+        return InputError(
+            f"{name}: no messages were found{others}. The formats are {', '.join(registry.formats())}; "
+            "where a service offers HTML or JSON, export JSON."
+        )
+
+
+def _is_log(file: File) -> bool:
+    """Exports hold many lists with a name and a text. Only one with roles is a message log."""
+    return any(key.rpartition(".")[2] == "role" for key in file.keys)
+
+
+@contextmanager
+def _readable(file: File) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError) as error:
+        raise InputError(f"{file.name}: the zip is damaged ({error}). Download it again.") from None
+    except NotImplementedError as error:
+        raise InputError(f"{file.name}: {error}. Unpack the zip and pass the folder.") from None
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise InputError(f"{file.name}: cannot be read ({getattr(error, 'strerror', None) or error}).") from None
+
+
+def _finished(messages: Iterator[Message], reading: Reading, source: str) -> Iterator[Message]:
+    """The messages with clean strings, their ids and their source."""
+    numbers, unnamed = Numbers(), ""
+    for message in messages:
+        if len(message.text) > limits.MESSAGE_CHARS:
+            reading.problem(f"a message is past the limit of {limits.MESSAGE_CHARS:,} characters")
+            continue
+        if not (text := composed(message.text).strip()):
+            reading.skip(turns.EMPTY)
+            continue
+        conversation = composed(message.conversation) or (unnamed := unnamed or opening([message]))
+        yield Message(
+            text=text,
+            speaker=composed(message.speaker).strip() or "Unknown",
+            role=message.role,
+            at=message.at,
+            conversation=conversation,
+            id=encodable(message.id) or numbers.unique(digest(conversation, message.user_id, fingerprint(message))),
+            title=composed(message.title).strip(),
+            source=source,
+            forwarded=message.forwarded,
+            agent=encodable(message.agent),
+            user_id=encodable(message.user_id),
+        )
+
+
+def _warning(messages: Iterator[Message], tally: Tally) -> Iterator[Message]:
+    def warn() -> None:
+        for problem in tally.problems[warned:]:
+            warnings.warn(str(problem), stacklevel=3)
+
+    warned = 0
+    for message in messages:
+        warn()
+        warned = len(tally.problems)
+        yield message
+    warn()
+
+
+def _some(names: list[str]) -> str:
+    return encodable(", ".join(names[:5])) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
