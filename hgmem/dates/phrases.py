@@ -1,0 +1,234 @@
+"""The English phrases that name a period, and what each means."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, timedelta
+from functools import cache
+
+from hgmem.dates.periods import Period, around, choose, months, shift
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_WEEKDAY_NAMES = "monday tuesday wednesday thursday friday saturday sunday"
+_NUMBER_NAMES = "one two three four five six seven eight nine ten eleven twelve"
+MONTH = {form: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for form in (name, name[:3])} | {"sept": 9}
+WEEKDAY = {form: n for n, name in enumerate(_WEEKDAY_NAMES.split()) for form in (name, name[:3])}
+WEEKDAY |= {"tues": 1, "weds": 2, "thur": 3, "thurs": 3}
+NUMBER = {name: n for n, name in enumerate(_NUMBER_NAMES.split(), 1)}
+NUMBER |= {"a": 1, "an": 1, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40}
+VAGUE = {"couple": (2, 3), "few": (2, 5), "several": (3, 7), "some": (2, 7)}
+SEASON = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+HOLIDAY = {
+    "christmas eve": (12, 24),
+    "christmas day": (12, 25),
+    "christmas": (12, 25),
+    "new year's eve": (12, 31),
+    "new year's day": (1, 1),
+    "halloween": (10, 31),
+    "valentine's day": (2, 14),
+}
+SINGLE_DAY = {"the day before yesterday": -2, "the day after tomorrow": 2, "yesterday": -1, "last night": -1}
+SINGLE_DAY |= {"tomorrow": 1, "tmrw": 1, "today": 0, "tonight": 0}
+SINGLE_DAY |= {"this morning": 0, "this afternoon": 0, "this evening": 0}
+
+_PARTS = {
+    "MONTH": rf"(?P<month>{'|'.join(sorted(MONTH, key=len, reverse=True))})\b",
+    "DAY": r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b(?!:\d)",
+    "YEAR": r"(?P<year>(?:19|20)\d\d)\b",
+    "OFYEAR": r"(?:,? (?:of )?(?:(?P<year>(?:19|20)\d\d)|(?P<relative>last|this|next) year)\b)?",
+    "WHICH": r"(?P<which>this past|this coming|last|next|this)",
+    "COUNT": rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join([*VAGUE, *NUMBER])})(?: of)?",
+    "UNIT": r"(?P<unit>day|night|weekend|week|fortnight|month|quarter|year|decade)s?\b",
+    "LED": r"(?:(?P<led>in|on|during|since|until|till|by|before|after|from|between|and|to|of|for|over|at|through"
+    r"|early|late|mid|around)[ -](?:the )?)",
+}
+_TIME_OF_DAY = r"(?: (?:morning|afternoon|evening|night))?"
+_TURN = {"this past": "last", "this coming": "future", "last": "last", "next": "next"}
+_STEP = {"this past": -1, "last": -1, "this": 0, "this coming": 1, "next": 1}
+
+Fields = dict[str, str]
+Reader = Callable[[Fields, date | None, str], Period | None]
+
+
+def _recurring(fields: Fields, today: date | None, prefer: str, in_year: Callable[[int], Period]) -> Period | None:
+    if "year" in fields:
+        return in_year(int(fields["year"]))
+    if today is None:
+        return None
+    if "relative" in fields:
+        return in_year(today.year + _STEP[fields["relative"]])
+    turns = []
+    for year in range(today.year - 4, today.year + 5):
+        with suppress(ValueError):  # 29 February
+            turns.append(in_year(year))
+    which = fields.get("which", "")
+    return choose(turns, today, "nearest" if which == "this" else _TURN.get(which, prefer))
+
+
+def _day(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    if "holiday" in fields:
+        month, day = HOLIDAY[fields["holiday"]]
+    else:
+        month, day = MONTH.get(fields["month"]) or int(fields["month"]), int(fields["day"])
+    return _recurring(fields, today, prefer, lambda year: around(date(year, month, day), "day"))
+
+
+def _numeric(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    day, month = int(fields["a"]), int(fields["b"])
+    if fields["mark"] == "/" and day <= 12 and month != day:
+        if month <= 12:
+            return None  # 03/04/2023 could be either, and a wrong date is worse than none
+        day, month = month, day
+    return around(date(int(fields["year"]), month, day), "day")
+
+
+def _month(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    name = fields["month"]
+    also_a_word_or_name = len(name) < 5 or name in ("march", "april", "august")
+    anchored = fields.keys() & {"year", "relative"} or fields.get("which", "this") != "this"
+    if also_a_word_or_name and not anchored:
+        if fields.get("led", "") in ("", "at", "on") and (name == "may" or "which" not in fields):
+            return None
+        if name in ("may", "jan", "mar", "march") and fields.get("led") in ("and", "to", "for", "from"):
+            return None
+    return _recurring(fields, today, prefer, lambda year: months(year, MONTH[name]))
+
+
+def _season(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    if not fields.keys() & {"year", "relative", "which"} and fields.get("led") not in ("in", "during", "over", "since"):
+        return None
+    return _recurring(fields, today, prefer, lambda year: months(year, SEASON[fields["season"]], 3))
+
+
+def _year(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    return months(int(fields["year"]), 1, 120 if "decade" in fields else 12)
+
+
+def _single_day(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    return today and around(today + timedelta(SINGLE_DAY[fields["name"]]), "day")
+
+
+def _weekday(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    name, which = fields["weekday"], fields.get("which", "")
+    if today is None or (not name.endswith("day") and which in ("", "this") and fields.get("led") != "on"):
+        return None
+    day = today + timedelta(WEEKDAY[name] - today.weekday())
+    if "relative" in fields:
+        return around(shift(day, "week", _STEP[fields["relative"]]), "day")
+    return choose([around(shift(day, "week", n), "day") for n in (-1, 0, 1)], today, _TURN.get(which, prefer))
+
+
+def _adjacent(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    if today is None:
+        return None
+    unit, which = fields["unit"], fields.get("which", "this")
+    if "twice" in fields:
+        return around(shift(today, unit, -2), unit)
+    if unit == "weekend" and which != "next":
+        turns = [around(shift(today, unit, n), unit) for n in (-1, 0, 1)]
+        return choose(turns, today, _TURN.get(which, prefer))
+    return around(shift(today, unit, _STEP[which]), unit)
+
+
+def _counts(word: str) -> tuple[int, int]:
+    if word in VAGUE:
+        return VAGUE[word]
+    count = NUMBER.get(word) or int(word)
+    return count, count
+
+
+def _offset(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    if today is None or ("ahead" in fields and prefer == "past"):
+        return None  # "I read it in two days" is a duration
+    unit, sign = fields["unit"], -1 if "ago" in fields else 1
+    if unit in ("hour", "minute"):
+        return today, today
+    near, far = sorted(shift(today, unit, sign * count) for count in _counts(fields["count"]))
+    if unit in ("week", "fortnight"):
+        return near - timedelta(3), far + timedelta(3)
+    return around(near, unit)[0], around(far, unit)[1]
+
+
+def _stretch(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    if today is None:
+        return None
+    count = _counts(fields.get("count", "1"))[1]
+    if fields["way"] in ("next", "coming"):
+        return today, shift(today, fields["unit"], count)
+    return shift(today, fields["unit"], -count), today
+
+
+def _other_day(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    return today and (today - timedelta(7), today - timedelta(1))
+
+
+# Each rule is tried only on text that holds one of its trigger words ("0" stands for any number).
+_UNITS = {f"{unit}{s}" for unit in ("day", "night", "weekend", "week", "fortnight", "month") for s in ("", "s")}
+_UNITS |= {"quarter", "year", "years", "decade", "decades"}
+_RULES: list[tuple[set[str], str, Reader]] = [
+    ({"0"}, r"{YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?!\d)", _day),
+    ({"0"}, r"(?P<a>\d\d?)(?P<mark>[/.])(?P<b>\d\d?)[/.]{YEAR}", _numeric),
+    ({"0"}, r"{LED}{YEAR}(?![-/.,]\d| (?:dollars|euros|pounds|words|steps|calories|miles|people))", _year),
+    ({"0"}, r"the (?P<year>(?:19|20)\d0)(?P<decade>s)\b", _year),
+    (set(MONTH), r"(?:the )?{DAY} (?:of )?{MONTH}(?! (?:be|have|not)\b){OFYEAR}", _day),
+    (set(MONTH), r"{MONTH}\.? (?:the )?{DAY}{OFYEAR}", _day),
+    (set(MONTH), r"{LED}?(?:{WHICH} )?{MONTH}(?!'s){OFYEAR}", _month),
+    (set(SEASON), rf"{{LED}}?(?:{{WHICH}} )?(?P<season>{'|'.join(SEASON)})\b{{OFYEAR}}", _season),
+    (
+        {"christmas", "eve", "day", "halloween"},
+        rf"(?:{{LED}}|{{WHICH}} )(?P<holiday>{'|'.join(HOLIDAY)})\b{{OFYEAR}}",
+        _day,
+    ),
+    (
+        {name.split()[-1] for name in SINGLE_DAY},
+        rf"(?:earlier |later )?(?P<name>{'|'.join(SINGLE_DAY)})\b{_TIME_OF_DAY}",
+        _single_day,
+    ),
+    (
+        set(WEEKDAY),
+        rf"(?<!every )(?<!each ){{LED}}?(?:{{WHICH}} )?(?P<weekday>{'|'.join(WEEKDAY)})\b{_TIME_OF_DAY}"
+        r"(?: (?:of )?(?P<relative>last|this|next) week\b)?",
+        _weekday,
+    ),
+    (_UNITS, r"(?<!the )(?<!my )(?<!our )(?:earlier |later )?{WHICH} {UNIT}", _adjacent),
+    (_UNITS, r"the {UNIT} (?P<twice>before last)\b", _adjacent),
+    ({"weekend"}, r"(?P<led>over|at|during|for) the (?P<unit>weekend)\b", _adjacent),
+    (_UNITS, r"the (?P<way>past|last|next|coming) (?:{COUNT} )?{UNIT}(?! of\b)", _stretch),
+    (_UNITS, r"(?P<way>past|last|next) {COUNT} {UNIT}", _stretch),
+    (_UNITS, r"(?:about |around |almost |nearly |over )?{COUNT} {UNIT} (?P<ago>ago|back)\b", _offset),
+    ({"ago"}, r"{COUNT} (?P<unit>hour|minute)s? (?P<ago>ago)\b", _offset),
+    (_UNITS, r"(?P<ahead>in) (?:about )?{COUNT} {UNIT}", _offset),
+    (_UNITS, r"{COUNT} {UNIT} from (?:now|today)\b", _offset),
+    ({"other"}, r"the other (?:day|night)\b", _other_day),
+]
+TRIGGERS = frozenset().union(*(triggers for triggers, _, _ in _RULES))
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(r"\b" + re.sub(r"\{([A-Z]+)\}", lambda name: _PARTS[name[1]], pattern))
+
+
+def read(text: str, words: frozenset[str], today: date | None, prefer: str) -> list[tuple[int, int, Period]]:
+    """The periods named in lower-case `text`, in order, with their offsets. Of two that overlap, the longer stands."""
+    found: list[tuple[int, int, Period | None]] = []
+    for triggers, pattern, reader in _RULES:
+        if triggers.isdisjoint(words):
+            continue
+        for match in _compiled(pattern).finditer(text):
+            fields = {name: value for name, value in match.groupdict().items() if value}
+            begin = match.end("led") + 1 if "led" in fields else match.start()
+            try:
+                if period := reader(fields, today, prefer):
+                    found.append((begin, match.end(), period))
+            except (ValueError, OverflowError, IndexError, StopIteration):
+                found.append((begin, match.end(), None))  # "30 February" is no date, and not February either
+    kept: list[tuple[int, int, Period | None]] = []
+    for item in sorted(found, key=lambda item: (item[0], -item[1])):
+        if not kept or item[0] >= kept[-1][1]:
+            kept.append(item)
+        elif item[1] - item[0] > kept[-1][1] - kept[-1][0]:
+            kept[-1] = item
+    return [(begin, stop, period) for begin, stop, period in kept if period]
