@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from hgmem.errors import QueryError
-from hgmem.graph import Head, Store
+from hgmem.graph import Head, Store, is_shadow
 from hgmem.stores.cypher import guard, values
 from hgmem.stores.cypher.projection import Projection, extract
 
@@ -67,7 +67,7 @@ class Cypher:
             self._projections.clear()
 
     def _projection(self, user_id: str | None) -> Projection:
-        users = self._store.users() if user_id is None else [user_id]
+        users = [user for user in self._store.users() if not is_shadow(user)] if user_id is None else [user_id]
         # Held while building, so that threads share one build and `clear` also drops a build in progress.
         with self._lock:
             versions = {user: _version(self._store.read(user, lambda view: view.head)) for user in users}

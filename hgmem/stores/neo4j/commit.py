@@ -1,0 +1,155 @@
+"""Writes a change's nodes and relationships, in chunks within one transaction."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import neo4j
+
+from hgmem import schema
+from hgmem.graph import Change, Link, Node
+from hgmem.stores.neo4j import layout
+from hgmem.stores.neo4j.view import BY_KEY, by_label, chunks, render
+
+MAX_DIMENSIONS = 4096  # of Neo4j's vector index
+
+# Nodes are found by key once. After that their element ids, which need no index, serve for the whole transaction.
+FIND = BY_KEY + "RETURN collect([id, elementId(n), n._hgmem_links, n._hgmem_vector])"
+DELETE = "UNWIND $rows AS element MATCH (n) WHERE elementId(n) = element DETACH DELETE n"
+# The procedure stores 32-bit floats, where SET would store 64.
+EMBED = """
+UNWIND $rows AS row
+MATCH (n) WHERE elementId(n) = row[0]
+CALL db.create.setNodeVectorProperty(n, 'embedding', row[1])
+"""
+UNEMBED = "UNWIND $rows AS element MATCH (n) WHERE elementId(n) = element REMOVE n.embedding"
+LINK = """
+UNWIND $rows AS row
+MATCH (holder) WHERE elementId(holder) = row[0]
+MATCH (other) WHERE elementId(other) = row[1]
+CREATE (holder){arrow}(other)
+"""
+UNLINK = """
+UNWIND $rows AS row
+MATCH (holder) WHERE elementId(holder) = row[0]
+MATCH (holder){arrow}(other) WHERE elementId(other) = row[1] AND coalesce(link.text, '') = coalesce(row[2], '')
+DELETE link
+"""
+
+
+@cache
+def _create(label: str) -> str:
+    cells = ", ".join(f"{name}: {cell}" for name, cell in layout.assignments(label).items())
+    return f"UNWIND $rows AS row CREATE (n:{label} {{{cells}}}) RETURN collect([row[0], elementId(n)])"
+
+
+@cache
+def _replace(label: str) -> str:
+    """Sets only hgmem's properties, so that those a user added stay."""
+    cells = ", ".join(f"{name}: {cell}" for name, cell in layout.assignments(label).items())
+    return f"UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[-1] SET n += {{{cells}}}"
+
+
+def _arrow(type_: str, properties: str = "") -> str:
+    if type_ not in schema.RELATIONSHIPS:
+        raise ValueError(f"{type_!r} is not a relationship of the schema")
+    return f"<-[link:{type_}{properties}]-" if type_ in schema.HELD_BY_END else f"-[link:{type_}{properties}]->"
+
+
+class _Stored(NamedTuple):
+    links: tuple[Link, ...] = ()
+    vector: bytes = b""
+
+
+_NOTHING = _Stored()
+
+
+class Commit:
+    """Applies one change, but for its head."""
+
+    def __init__(self, tx: neo4j.ManagedTransaction, user_id: str, user_element: str, change: Change) -> None:
+        self._tx = tx
+        self._user_id = user_id
+        self._change = change
+        self._put = {node.id: node for node in change.put}
+        # The User node exists from the moment it is locked, before it has its key.
+        self._elements = {node.id: user_element for node in change.put if node.label == "User"}
+        self._stored: dict[str, _Stored] = {}
+
+    def apply(self) -> None:
+        doomed = [id_ for id_ in self._change.delete if id_ not in self._put]
+        self._find([*self._put, *doomed])
+        removed, added = self._link_changes()
+        self._find(link.other for _, link in (*removed, *added) if link.other not in self._put)
+
+        self._relate(removed, UNLINK, "")
+        self._run(DELETE, [self._elements.pop(id_) for id_ in dict.fromkeys(doomed) if id_ in self._elements])
+        self._write_nodes()
+        self._embed(node for node in self._put.values() if node.vector != self._stored.get(node.id, _NOTHING).vector)
+        self._relate(added, LINK, " {text: row[2]}")
+
+    def _run(self, query: str, rows: Sequence[Any]) -> None:
+        for chunk in chunks(rows):
+            self._tx.run(query, rows=chunk, user_id=self._user_id).consume()
+
+    def _find(self, ids: Iterable[str]) -> None:
+        for label, chunk in by_label(ids):
+            (rows,) = self._tx.run(render(FIND, label), ids=chunk, user_id=self._user_id).single(strict=True)
+            for id_, element, links, vector in rows:
+                self._elements[id_] = element
+                if id_ in self._put:
+                    self._stored[id_] = _Stored(layout.unpack_links(links), vector or b"")
+
+    def _link_changes(self) -> tuple[list[tuple[str, Link]], list[tuple[str, Link]]]:
+        """The (holder, link) pairs to remove and to add. Removing one takes all its copies."""
+        removed: list[tuple[str, Link]] = []
+        added: list[tuple[str, Link]] = []
+        for id_, node in self._put.items():
+            before = self._stored.get(id_, _NOTHING).links
+            if not before:
+                added.extend((id_, link) for link in node.links)
+            elif before != node.links:
+                old, new = Counter(before), Counter(node.links)
+                removed.extend((id_, link) for link in old if old[link] != new[link])
+                added.extend((id_, link) for link in node.links if old[link] != new[link])
+        return removed, added
+
+    def _write_nodes(self) -> None:
+        put = layout.put_key(self._user_id, self._change.head.revision)
+        for label, ids in by_label(self._put):
+            new, old = [], []
+            for id_ in ids:
+                row = layout.to_row(self._put[id_], self._user_id, put)
+                if id_ in self._elements:
+                    old.append([*row, self._elements[id_]])
+                else:
+                    new.append(row)
+            self._run(_replace(label), old)
+            if new:
+                (created,) = self._tx.run(_create(label), rows=new, user_id=self._user_id).single(strict=True)
+                self._elements.update(created)
+
+    def _embed(self, nodes: Iterable[Node]) -> None:
+        import numpy as np
+
+        for chunk in chunks(list(nodes)):
+            rows, cleared = [], []
+            for node in chunk:
+                vector = np.frombuffer(node.vector, "<f2", len(node.vector) // 2)
+                if vector.any() and np.isfinite(vector).all() and len(vector) <= MAX_DIMENSIONS:
+                    rows.append([self._elements[node.id], vector.tolist()])
+                else:
+                    cleared.append(self._elements[node.id])
+            self._run(EMBED, rows)
+            self._run(UNEMBED, cleared)
+
+    def _relate(self, links: list[tuple[str, Link]], template: str, properties: str) -> None:
+        tables = defaultdict(list)
+        for holder, (type_, other, text) in links:
+            if other in self._elements:  # somebody may have deleted it by hand
+                tables[type_].append([self._elements[holder], self._elements[other], text or None])
+        for type_, rows in tables.items():
+            self._run(template.format(arrow=_arrow(type_, properties)), rows)

@@ -1,0 +1,165 @@
+"""Users' heads and locks, which live on their User nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import msgspec
+import neo4j
+
+from hgmem import schema
+from hgmem.graph import Change, Head, View
+from hgmem.stores.cypher.values import Table
+from hgmem.stores.neo4j import migrations, native
+from hgmem.stores.neo4j.commit import Commit
+from hgmem.stores.neo4j.connection import Connection, Overtaken
+from hgmem.stores.neo4j.view import BY_PUT, Neo4jView, put_range, render
+
+T = TypeVar("T")
+
+DROP_BATCH = 5_000
+
+# A User node with no head is one whose drop has begun.
+HEAD = """
+MATCH (u:User {_hgmem_user: $user_id}) USING INDEX u:User(_hgmem_user)
+RETURN u._hgmem_format, u._hgmem_head
+"""
+# The head is read by a second statement, so that it is surely read after the lock is held.
+LOCK = "MERGE (u:User {_hgmem_user: $user_id}) SET u._hgmem_lock = true REMOVE u._hgmem_lock RETURN elementId(u)"
+SET_HEAD = """
+MERGE (u:User {_hgmem_user: $user_id})
+SET u._hgmem_format = $format, u._hgmem_head = $head, u._hgmem_model = $model
+"""
+DROP_SOME = BY_PUT + "WITH n LIMIT $limit DETACH DELETE n RETURN count(*)"
+DROP_USER = "MATCH (u:User {_hgmem_user: $user_id}) DETACH DELETE u"
+EVERY_USER = "MATCH (u:User) USING INDEX u:User(_hgmem_user) WHERE u._hgmem_user IS NOT NULL "
+USERS = EVERY_USER + "AND u._hgmem_head IS NOT NULL RETURN collect(u._hgmem_user)"
+HALF_DROPPED = EVERY_USER + "AND u._hgmem_head IS NULL RETURN collect(u._hgmem_user)"
+MODEL = EVERY_USER + "AND u._hgmem_model <> '' RETURN u._hgmem_model LIMIT 1"
+
+_unpack_head = msgspec.msgpack.Decoder(Head).decode
+# Messages go first, so that no one batch has to detach all the relationships of a much-mentioned entity.
+_DROP_ORDER = sorted(schema.LABELS.keys() - {"User"}, key=lambda label: (label != "Message", label == "Entity", label))
+
+
+class _NoChange(Exception):
+    """Rolls back, since taking the lock may have created the User node."""
+
+
+class _HalfDropped(Exception):
+    """An interrupted drop must be finished before the user is written again."""
+
+
+class Neo4jStore:
+    """Implements `graph.Store`. A lost connection is retried for `retry_seconds`."""
+
+    def __init__(
+        self,
+        uri: str,
+        auth: tuple[str, str] | None = None,
+        database: str | None = None,
+        *,
+        retry_seconds: float = 30.0,
+    ) -> None:
+        self._connection = Connection(uri, auth, database, retry_seconds)
+        try:
+            migrations.migrate(self._connection)
+        except BaseException:
+            self.close()
+            raise
+
+    def read(self, user_id: str, work: Callable[[View], T]) -> T:
+        return self._connection.read(lambda tx: work(Neo4jView(tx, user_id, _head(tx, user_id) or Head())))
+
+    def write(self, user_id: str, work: Callable[[View], Change | None]) -> None:
+        def transaction(tx: neo4j.ManagedTransaction) -> None:
+            element, head = _lock(tx, user_id)
+            if head is None:
+                raise _HalfDropped
+            change = work(Neo4jView(tx, user_id, head))
+            if change is None:
+                raise _NoChange
+            Commit(tx, user_id, element, change).apply()
+            _set_head(tx, user_id, change.head)
+
+        while True:
+            try:
+                with suppress(_NoChange):
+                    self._connection.write(transaction)
+                return
+            except _HalfDropped:
+                self._finish_drop(user_id)
+
+    def drop(self, user_id: str) -> None:
+        """The user vanishes in one commit. Their nodes then go in batches, which any server has the memory for."""
+
+        def begin(tx: neo4j.ManagedTransaction) -> None:
+            _lock(tx, user_id)
+            _set_head(tx, user_id, None)
+
+        self._connection.write(begin)
+        self._finish_drop(user_id)
+
+    def scrub(self) -> None:
+        """Finish any interrupted drop. Neo4j gives a client no way to wipe its files."""
+        for user_id in self._values(HALF_DROPPED)[0]:
+            self._finish_drop(user_id)
+
+    def users(self) -> list[str]:
+        return sorted(self._values(USERS)[0])
+
+    def model(self) -> str:
+        return next(iter(self._values(MODEL)), "")
+
+    def cypher(self, query: str, parameters: Mapping[str, Any], timeout: float, max_rows: int) -> Table:
+        """Run a query that the guard has passed."""
+        return native.run(self._connection, query, parameters, timeout, max_rows)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _values(self, query: str) -> list[Any]:
+        return self._connection.read(lambda tx: tx.run(query).value())
+
+    def _finish_drop(self, user_id: str) -> None:
+        with suppress(_NoChange):
+            while self._connection.write(partial(_drop_batch, user_id)):
+                pass
+
+
+def _head(tx: neo4j.ManagedTransaction, user_id: str, *, locked: bool = False) -> Head | None:
+    """None while the user is being dropped."""
+    record = tx.run(HEAD, user_id=user_id).single()
+    if record is None and locked:
+        raise Overtaken
+    version, packed = record or (None, None)
+    if version is None:
+        return Head()
+    migrations.refuse_newer(version)
+    return _unpack_head(packed) if packed else None
+
+
+def _lock(tx: neo4j.ManagedTransaction, user_id: str) -> tuple[str, Head | None]:
+    element = tx.run(LOCK, user_id=user_id).single(strict=True)[0]
+    return element, _head(tx, user_id, locked=True)
+
+
+def _set_head(tx: neo4j.ManagedTransaction, user_id: str, head: Head | None) -> None:
+    packed, model = (msgspec.msgpack.encode(head), head.model) if head else (None, None)
+    tx.run(SET_HEAD, user_id=user_id, format=schema.FORMAT_VERSION, head=packed, model=model).consume()
+
+
+def _drop_batch(user_id: str, tx: neo4j.ManagedTransaction) -> bool:
+    """Whether anything is left."""
+    if _lock(tx, user_id)[1] is not None:
+        raise _NoChange  # another process has finished the drop
+    room = DROP_BATCH
+    for label in _DROP_ORDER:
+        room -= tx.run(render(DROP_SOME, label), put_range(user_id), limit=room).single(strict=True)[0]
+        if not room:
+            return True
+    tx.run(DROP_USER, user_id=user_id).consume()
+    return False

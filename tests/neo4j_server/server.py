@@ -1,0 +1,208 @@
+"""A throwaway Neo4j on loopback, run from Neo4j's own jars.
+
+NEO4J_PASSWORD=... python tests/neo4j_server/server.py start    # on port 7687, with its files in .neo4j/
+python tests/neo4j_server/server.py stop                        # and delete its data
+"""
+
+import argparse
+import hashlib
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import neo4j
+
+POM = Path(__file__).resolve().with_name("pom.xml")
+STATE = POM.parents[2] / ".neo4j"
+START_SECONDS = 180
+STOP_SECONDS = 30
+
+SETTINGS = """\
+server.default_listen_address=127.0.0.1
+server.default_advertised_address=127.0.0.1
+server.bolt.listen_address=127.0.0.1:{port}
+server.bolt.advertised_address=127.0.0.1:{port}
+server.http.enabled=false
+server.https.enabled=false
+server.bolt.telemetry.enabled=false
+dbms.usage_report.enabled=false
+dbms.security.auth_minimum_password_length=1
+dbms.security.auth_max_failed_attempts=0
+server.memory.pagecache.size=1g
+db.tx_log.preallocate=false
+db.tx_log.rotation.retention_policy=keep_none
+db.transaction.monitor.check.interval=200ms
+"""
+# On few cores, the optimising compiler and a concurrent collector cost a short-lived server more than they save.
+JAVA_OPTIONS = [
+    "-Xms512m",
+    "-Xmx2g",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "--add-opens=java.base/java.nio=ALL-UNNAMED",
+    "--add-opens=java.base/java.io=ALL-UNNAMED",
+    "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+]
+
+
+class ServerError(Exception):
+    pass
+
+
+def unavailable():
+    """Why no server can be started here, or None."""
+    if not shutil.which("java"):
+        return "Neo4j needs Java 17 or 21, and `java` is not on the PATH"
+    if not _cached_classpath() and not shutil.which("mvn"):
+        return "Neo4j's jars are fetched by Maven, and `mvn` is not on the PATH"
+    return None
+
+
+def _classpath_file():
+    return STATE / f"classpath-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
+
+
+def _cached_classpath():
+    file = _classpath_file()
+    classpath = file.read_text().strip() if file.exists() else ""
+    return classpath if all(Path(jar).is_file() for jar in classpath.split(os.pathsep)) else None
+
+
+def _classpath():
+    if not _cached_classpath():
+        STATE.mkdir(exist_ok=True)
+        partial = STATE / f"resolving-{os.getpid()}"
+        goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
+        command = [shutil.which("mvn"), "-B", "-q", "-f", POM, goal, f"-Dmdep.outputFile={partial}"]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode:
+            raise ServerError(f"Maven could not fetch Neo4j:\n{done.stdout}{done.stderr}")
+        partial.replace(_classpath_file())
+    return _cached_classpath()
+
+
+def _claim(port):
+    """The port, or a free one for 0. Fails if something listens there, which must then be left alone."""
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            raise ServerError(f"Port {port} is in use. Stop what listens there first.") from None
+        return probe.getsockname()[1]
+
+
+class Server:
+    """Keeps its port and data when stopped and started again. The user is `neo4j`."""
+
+    def __init__(self, folder, password, port=None):
+        if not password or password == "neo4j":
+            raise ServerError("Set NEO4J_PASSWORD to a password for the new server, other than `neo4j`.")
+        self.folder = Path(folder).resolve()
+        self.password = password
+        self.port = port or _claim(0)
+        self.uri = f"bolt://127.0.0.1:{self.port}"
+        self.process = None
+
+    def start(self, detach=False):
+        """Return once it answers queries."""
+        if reason := unavailable():
+            raise ServerError(reason)
+        classpath = _classpath()
+        _claim(self.port)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / "neo4j.conf").write_text(SETTINGS.format(port=self.port))
+        command = ["java", *JAVA_OPTIONS, "org.neo4j.server.CommunityEntryPoint", "--console-mode"]
+        with (self.folder / "console.log").open("wb") as log:
+            self.process = subprocess.Popen(
+                [*command, f"--home-dir={self.folder}", f"--config-dir={self.folder}"],
+                env={name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
+                | {"CLASSPATH": classpath},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=detach,
+            )
+        try:
+            self._wait()
+        except BaseException:
+            self.stop()
+            raise
+        return self
+
+    def stop(self):
+        """Kill it, as a power cut would. Whatever was committed is recovered at the next start."""
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+            self.process = None
+
+    def _wait(self):
+        log = self.folder / "console.log"
+        deadline = time.monotonic() + START_SECONDS
+        while "Started." not in log.read_text(errors="replace"):
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                raise ServerError(f"Neo4j did not start:\n{log.read_text(errors='replace')[-3000:]}")
+            time.sleep(0.1)
+        # Set over Bolt, which keeps the password out of the process list.
+        marker = self.folder / "password-set"
+        if not marker.exists():
+            self._run("neo4j", "system", "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $new", new=self.password)
+            marker.touch()
+        self._run(self.password, "neo4j", "RETURN 1")
+
+    def _run(self, password, database, query, **parameters):
+        with neo4j.GraphDatabase.driver(self.uri, auth=("neo4j", password), telemetry_disabled=True) as driver:
+            driver.execute_query(query, parameters, database_=database)
+
+
+def _running(folder):
+    """The id of the process that serves this folder. A stale id may by now belong to another program."""
+    file = folder / "pid"
+    if not file.exists():
+        return None
+    pid = int(file.read_text())
+    command = subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return pid if f"--home-dir={folder} " in command else None
+
+
+def start(folder, port):
+    if _running(folder):
+        raise ServerError("Neo4j is already running. Stop it with `make neo4j-stop`.")
+    server = Server(folder, os.environ.get("NEO4J_PASSWORD"), port)
+    shutil.rmtree(folder, ignore_errors=True)
+    server.start(detach=True)
+    (folder / "pid").write_text(str(server.process.pid))
+    print(f"Neo4j answers at {server.uri}, as user neo4j.")
+
+
+def stop(folder):
+    pid = _running(folder)
+    if pid:
+        os.kill(pid, signal.SIGKILL)
+        deadline = time.monotonic() + STOP_SECONDS
+        while _running(folder) and time.monotonic() < deadline:
+            time.sleep(0.1)
+    shutil.rmtree(folder, ignore_errors=True)
+    print("Neo4j is stopped, and its data deleted." if pid else "Neo4j is not running.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("action", choices=["start", "stop"])
+    parser.add_argument("--port", type=int, default=7687)
+    arguments = parser.parse_args()
+    folder = STATE / f"server-{arguments.port}"
+    try:
+        start(folder, arguments.port) if arguments.action == "start" else stop(folder)
+    except ServerError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
