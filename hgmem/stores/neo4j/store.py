@@ -11,7 +11,7 @@ import msgspec
 import neo4j
 
 from hgmem import schema
-from hgmem.graph import Change, Head, View
+from hgmem.graph import Change, Head, View, is_shadow
 from hgmem.stores.cypher.values import Table
 from hgmem.stores.neo4j import migrations, native
 from hgmem.stores.neo4j.commit import Commit
@@ -148,7 +148,8 @@ def _lock(tx: neo4j.ManagedTransaction, user_id: str) -> tuple[str, Head | None]
 
 
 def _set_head(tx: neo4j.ManagedTransaction, user_id: str, head: Head | None) -> None:
-    packed, model = (msgspec.msgpack.encode(head), head.model) if head else (None, None)
+    packed = msgspec.msgpack.encode(head) if head else None
+    model = head.model if head and not is_shadow(user_id) else None
     tx.run(SET_HEAD, user_id=user_id, format=schema.FORMAT_VERSION, head=packed, model=model).consume()
 
 
