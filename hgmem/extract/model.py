@@ -4,20 +4,28 @@ from __future__ import annotations
 
 import logging
 import os
+import sys
 import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
+from itertools import pairwise
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hgmem.errors import ModelError
 
 if TYPE_CHECKING:
     from spacy.language import Language
+    from spacy.tokens import Doc
 
 DEFAULT = "en_core_web_sm"
 VERSION = "3.8.0"
 _REMEDY = f"Run `python -m spacy download {DEFAULT}`, or set HGMEM_SPACY_MODEL to an English pipeline's name or folder."
+_skip_torch = False
 
 
 def locate(model: str | None) -> str:
@@ -64,9 +72,71 @@ async def _download(scratch: Path) -> Path:
     return scratch / "package" / "site-packages" / DEFAULT / f"{DEFAULT}-{VERSION}"
 
 
+def skip_torch() -> None:
+    """Keep spaCy from importing PyTorch, which takes seconds and which the default pipeline does not use.
+
+    spaCy then cannot use PyTorch in this process, so this is for programs, not libraries, to call.
+    """
+    global _skip_torch
+    _skip_torch = True
+
+
+def _import_thinc_alone() -> None:
+    if "torch" in sys.modules:
+        return
+    sys.modules["torch"] = None  # type: ignore[assignment]  # makes `import torch` fail, which thinc allows for
+    try:
+        import_module("thinc.compat")
+    finally:
+        del sys.modules["torch"]
+
+
+class Parser:
+    """A spaCy pipeline, run so that it does no needless work and remembers nobody's words."""
+
+    def __init__(self, nlp: Language) -> None:
+        self._nlp = nlp
+        self._lock = threading.Lock()
+        self._lemmatizer: Any = nlp.get_pipe("lemmatizer")
+        index = self._lemmatizer.lookups.get_table("lemma_index", {})
+        for part_of_speech in list(index):
+            index[part_of_speech] = frozenset(index[part_of_speech])  # shipped as lists, and searched for each word
+        self.dictionary: frozenset[str] = frozenset().union(*index.values())
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Parse inside this, and keep no token beyond it."""
+        with self._lock, self._nlp.memory_zone():
+            try:
+                yield
+            finally:
+                getattr(self._lemmatizer, "cache", {}).clear()
+
+    def parse(self, texts: Iterable[str]) -> list[Doc]:
+        docs = list(self._nlp.pipe(map(self._tokenise, texts), disable=["ner"], batch_size=64))
+        if self._nlp.has_pipe("ner"):
+            # The recogniser is two fifths of the cost, and has nothing to add where there is no proper noun.
+            recogniser: Any = self._nlp.get_pipe("ner")
+            list(recogniser.pipe([doc for doc in docs if any(t.pos_ == "PROPN" for t in doc)], batch_size=64))
+        return docs
+
+    def _tokenise(self, text: str) -> Doc:
+        """Fix the sentence breaks that chat makes plain, which the parser would often run over."""
+        doc = self._nlp.make_doc(text)
+        for before, token in pairwise(doc):
+            mark = before.text
+            ends = not mark.strip(".!?;") and bool(before.whitespace_)
+            dash = mark in ("-", "–", "—", "--") and bool(before.whitespace_)
+            if (ends or dash or "\n" in mark) and not token.is_space:
+                token.is_sent_start = True
+        return doc
+
+
 @cache
-def load(location: str) -> Language:
+def load(location: str) -> Parser:
     """The pipeline, loaded once in each process."""
+    if _skip_torch and DEFAULT in location:
+        _import_thinc_alone()
     import spacy
 
     try:
@@ -76,4 +146,4 @@ def load(location: str) -> Language:
         raise ModelError(f"Cannot load the spaCy pipeline {location!r}. {remedy}") from error
     if nlp.lang != "en" or not {"tagger", "parser", "lemmatizer"} <= set(nlp.pipe_names):
         raise ModelError(f"The spaCy pipeline {location!r} is not an English tagger, parser and lemmatizer. {_REMEDY}")
-    return nlp
+    return Parser(nlp)

@@ -1,0 +1,212 @@
+"""Find the clauses that a speaker asserts, with their subject, tense and negation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from hgmem.extract.lexicon import GRAMMAR, any_of
+from hgmem.extract.reading import Reading
+from hgmem.extract.tree import VERBS, child, children, conjuncts, has_child, lemma, word_at
+from hgmem.records import Claim, Mention
+
+if TYPE_CHECKING:
+    from spacy.tokens import Token
+
+MAX_TOKENS = 120
+"""A longer sentence is a list or a run-on, and its parse is not to be trusted."""
+
+_SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
+_UNREAL = ("would", "could", "might", "may", "should", "'d")
+_JOKE = re.compile(any_of(GRAMMAR.jokes), re.I)
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A verb with what surrounds it."""
+
+    reading: Reading
+    verb: Token
+    subject: Token
+    auxiliaries: tuple[Token, ...]
+    """With any negation, and including those shared with an earlier verb: "I don't smoke or drink"."""
+    who: Mention | None
+    """The person or pet that the subject is, unless it is the speaker."""
+    by_speaker: bool
+
+    @property
+    def lemma(self) -> str:
+        return lemma(self.verb)
+
+    @property
+    def personal(self) -> bool:
+        return self.by_speaker or self.who is not None
+
+    @property
+    def negated(self) -> bool:
+        return self.no_longer or any(token.lower_ in GRAMMAR.negators for token in self.auxiliaries)
+
+    @property
+    def no_longer(self) -> bool:
+        return any(token.lower_ == "longer" and word_at(token, -1) == "no" for token in self.verb.children)
+
+    @property
+    def ended(self) -> bool:
+        """Says "no longer" or "not any more"."""
+        return self.no_longer or (self.negated and any(t.lower_ == "anymore" for t in self.verb.subtree))
+
+    @property
+    def unreal(self) -> bool:
+        return any(token.lower_ in _UNREAL for token in self.auxiliaries) or has_child(self.verb, *GRAMMAR.hedges)
+
+    @property
+    def perfect(self) -> bool:
+        return any(lemma(token) == "have" or token.lower_ == "'ve" for token in self.auxiliaries)
+
+    @property
+    def progressive(self) -> bool:
+        return self.verb.tag_ == "VBG"
+
+    @property
+    def used_to(self) -> bool:
+        return self.verb.dep_ == "xcomp" and self.verb.head.lower_ == "used"
+
+    @property
+    def tense(self) -> Literal["past", "present", "future"]:
+        """The present perfect counts as present."""
+        if any(token.lower_ in ("will", "'ll", "wo", "shall") for token in self.auxiliaries):
+            return "future"
+        finite = next((token for token in self.auxiliaries if token.pos_ == "AUX"), self.verb)
+        return "past" if finite.tag_ in ("VBD", "VBN") or self.used_to else "present"
+
+    def claim(self, layer: Literal["fact", "preference", "event"], text: str, confidence: float, **rest: Any) -> Claim:
+        """A claim on this clause's subject, resting on its sentence."""
+        rest.setdefault("subject", self.who)
+        rest["about"] = tuple(mention for mention in rest.get("about", ()) if mention != rest["subject"])
+        if self.subject.lower_ in ("he", "she"):
+            confidence -= 0.1
+        return Claim(layer, text, confidence=round(confidence, 2), span=self.reading.offsets(self.verb.sent), **rest)
+
+
+def clauses(reading: Reading) -> Iterator[Clause]:
+    for verb in reading.doc:
+        if verb.pos_ not in VERBS or verb.dep_ in ("aux", "auxpass", "amod", "compound") or len(verb.sent) > MAX_TOKENS:
+            continue
+        subject = _subject(verb)
+        if subject is None or not is_asserted(verb):
+            continue
+        auxiliaries = _auxiliaries(verb)
+        if verb.lower_ == "used" and (habit := child(verb, "xcomp")) is not None:
+            if child(verb, "auxpass"):
+                continue  # "I'm used to it"
+            verb = habit
+        by_speaker = any(token.lower_ in ("i", "we", "me") for token in conjuncts(subject))
+        yield Clause(reading, verb, subject, auxiliaries, None if by_speaker else _who(reading, subject), by_speaker)
+
+
+def _who(reading: Reading, subject: Token) -> Mention | None:
+    token = reading.person_before(subject) if subject.lower_ in ("he", "she") else subject
+    mention = reading.mentions.at.get(token.i) if token is not None else None
+    return mention if mention and mention.kind in ("person", "pet") else None
+
+
+def _subject(verb: Token) -> Token | None:
+    own = children(verb, *_SUBJECTS)
+    if own:
+        return own[-1]
+    return _subject(verb.head) if verb.dep_ == "conj" and verb.head.pos_ in VERBS else None
+
+
+def _auxiliaries(verb: Token) -> tuple[Token, ...]:
+    own = [t for t in verb.children if t.dep_ in ("aux", "auxpass", "neg") or t.lower_ in GRAMMAR.negators]
+    if lemma(verb) == "be":  # "I'm not a fan" may hang its "not" on the noun
+        own += [t for part in children(verb, "attr", "acomp", "prep") for t in part.lefts if t.dep_ == "neg"]
+    own = [token for token in own if word_at(token, 1) != "only" and (token.i < verb.i or lemma(verb) == "be")]
+    if verb.dep_ != "conj" or child(verb, *_SUBJECTS) or any(token.pos_ == "AUX" for token in own):
+        return tuple(own)
+    shared = _auxiliaries(verb.head)
+    alternative = has_child(verb.head, "or", "nor")
+    if not alternative and (verb.tag_ != verb.head.tag_ or has_child(verb.head, "but")):
+        return tuple(own)
+    return (*shared, *own)
+
+
+def is_asserted(verb: Token) -> bool:
+    """Whether the speaker vouches for a clause, rather than asks, supposes or reports it."""
+    if _is_asked(verb) or _is_conditional(verb) or _is_joke(verb):
+        return False
+    head, dep = verb.head, verb.dep_
+    if dep == "ROOT":
+        return True
+    if dep == "conj":
+        fresh = child(verb, *_SUBJECTS) is not None and head.dep_ == "ROOT" and not _is_conditional(head)
+        return fresh or is_asserted(head)
+    if dep == "advcl":
+        opener = verb.left_edge.lower_
+        if opener in ("when", "whenever", "once", "until", "before", "after", "while", "where", "as"):
+            return verb.tag_ == "VBD" and opener != "until" and is_asserted(head)
+        return opener not in ("so", "to", "like", "how") or not children(verb, "aux")
+    if dep == "relcl":
+        governor = next((token for token in verb.ancestors if token.pos_ in VERBS), None)
+        return governor is None or not _is_conditional(governor)
+    if dep in ("ccomp", "parataxis", "dep"):
+        return _is_vouched(verb)
+    return False
+
+
+def _is_vouched(verb: Token) -> bool:
+    head = verb.head
+    subject = _subject(head)
+    own_voice = subject is None or subject.lower_ in ("i", "we")
+    if verb.i < head.i:  # a comma splice, unless it is "I love it, she said"
+        return own_voice or lemma(head) not in ("say", "write", "tell", "claim", "ask", "reply")
+    if verb.left_edge.tag_ in ("WRB", "WP", "WDT") and verb.left_edge.lower_ != "that":
+        return False
+    negated = any(token.lower_ in GRAMMAR.negators for token in _auxiliaries(head))
+    if lemma(head) == "believe" or lemma(head) == "forget":
+        return own_voice and (negated or lemma(head) == "forget") and not has_child(head, "do")
+    if head.lower_ in GRAMMAR.glad or has_child(head, *GRAMMAR.glad) or word_at(verb.left_edge, -1) == ",":
+        return (own_voice or lemma(head) == "be") and is_asserted(head)
+    if head.lower_ in ("thought", "said", "told") or negated:
+        return False
+    return own_voice and lemma(head) in GRAMMAR.vouching and (head.dep_ == "xcomp" or is_asserted(head))
+
+
+def _is_inverted(verb: Token) -> bool:
+    subject = child(verb, "nsubj", "nsubjpass")
+    if subject is None or word_at(verb.left_edge, 0) in ("neither", "nor", "so", "here", "there"):
+        return False
+    first = min([*children(verb, "aux", "auxpass"), verb], key=lambda token: token.i)
+    return first.i < subject.i and (first.pos_ == "AUX" or lemma(first) in ("do", "have"))
+
+
+def _is_asked(verb: Token) -> bool:
+    if _is_inverted(verb):
+        return True
+    sentence = verb.sent
+    if not any("?" in token.text for token in sentence[-2:]):
+        return False
+    # "I love dogs, do you?" and "Since I live in Oslo, what should I wear?" ask only in their other half.
+    if verb.dep_ in ("relcl", "advcl"):
+        return False
+    rest = sentence.doc[verb.i + 1 : sentence.end]
+    asks_later = any(
+        token.lower_ in ("you", "any", "what", "how", "yours") or (token.pos_ in VERBS and _is_inverted(token))
+        for token in rest
+    )
+    return not asks_later or sentence[0].tag_ in ("WRB", "WP", "WDT", "MD")
+
+
+def _is_conditional(verb: Token) -> bool:
+    for clause in (verb, *children(verb, "advcl")):
+        opening = [token.lower_ for token in clause.doc[clause.left_edge.i : clause.i][:4]]
+        if has_child(clause, *GRAMMAR.conditions) or opening[:3] == ["as", "long", "as"] or opening[:2] == ["in", "case"]:
+            return clause is verb or "even" not in opening
+    return False
+
+
+def _is_joke(verb: Token) -> bool:
+    sentence = verb.sent
+    return bool(_JOKE.search(verb.doc[sentence.start : sentence.end + 3].text))

@@ -1,0 +1,217 @@
+"""Find the people, pets, places, organisations, works and concepts in a parsed message."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hgmem.dates.phrases import MONTH, WEEKDAY
+from hgmem.extract.lexicon import ENTITIES, FACTS, PROSE, TASTES
+from hgmem.extract.prose import in_dictionary
+from hgmem.extract.tree import NOUNS, child, children, conjuncts, is_mine, is_plural, lemma, word_at
+from hgmem.records import Mention
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span, Token
+
+_KINDS = {"PERSON": "person", "GPE": "place", "LOC": "place", "FAC": "place", "ORG": "organisation"}
+_KINDS |= {"WORK_OF_ART": "work", "PRODUCT": "concept", "EVENT": "concept"}
+_CANONICAL = ENTITIES.table("canonical")
+_PLACES = ENTITIES.regions | ENTITIES.cities
+_NAMING = ("named", "called")
+
+
+def relation_of(noun: Token) -> tuple[str, str]:
+    """The canonical relation that a noun names and the kind of its bearer, or two empty strings."""
+    word = lemma(noun)
+    if f"{word_at(noun, -1)} {word}" in ENTITIES.pets:
+        word = f"{word_at(noun, -1)} {word}"
+    word = _CANONICAL.get(word, word)
+    if word == "law" and noun.i >= 4 and word_at(noun, -2) == "in":
+        return f"{relation_of(noun.doc[noun.i - 4])[0] or 'relative'}-in-law", "person"
+    kind = "person" if word in ENTITIES.kin else "pet" if word in ENTITIES.pets else ""
+    if not kind or noun.pos_ not in NOUNS:
+        return "", ""
+    if word_at(noun, 1) == "-" and word_at(noun, 2) == "in":
+        return f"{word}-in-law", kind
+    if word != "ex" and "ex" in (word_at(noun, -1), word_at(noun, -2)):
+        word = f"ex-{word}"
+    if is_plural(noun):
+        word += "ren" if word.endswith("child") else "s"
+    return word.replace("babys", "babies"), kind
+
+
+class Mentions:
+    """The mentions of one message, and the mention that each token is part of."""
+
+    def __init__(self, doc: Doc, written: Callable[[Span], str], dated: set[int], dictionary: frozenset[str]) -> None:
+        self._doc, self._written, self._dated, self._dictionary = doc, written, dated, dictionary
+        self.at: dict[int, Mention] = {}
+        self._names: dict[int, Span] = {}
+        for span, kind in self._find_names():
+            self._names |= {token.i: span for token in span}
+            name = span.text.title() if span.text.islower() and kind != "concept" else span.text
+            self._put(span, Mention(written(span), name, kind))
+        for token in doc:
+            if token.dep_ != "compound" or token.head.pos_ == "PROPN" or self._looks_like_name(token.head):
+                self._add_relation(token)
+        for token in reversed(doc):
+            self._add_concept(token)
+
+    def all(self) -> tuple[Mention, ...]:
+        return tuple(dict.fromkeys(self.at[index] for index in sorted(self.at)))
+
+    def name_at(self, token: Token) -> Span | None:
+        return self._names.get(token.i)
+
+    def _put(self, span: Span, mention: Mention) -> None:
+        self.at |= {token.i: mention for token in span}
+
+    def _could_be_name(self, token: Token) -> bool:
+        word = token.lower_
+        if token.i in self._dated or word in PROSE.pleasantries or word in PROSE.english or word in WEEKDAY:
+            return word == "us" and token.text == "US"
+        if word in MONTH and len(word) > 5:
+            return False
+        return token.text[0].isalpha() and word not in ENTITIES.vague and word not in _CANONICAL
+
+    def _looks_like_name(self, token: Token) -> bool:
+        if not self._could_be_name(token):
+            return False
+        if token.text[0].isupper() and not token.is_sent_start:
+            return token.pos_ in NOUNS or token.lower_ not in self._dictionary
+        if token.lower_ in ENTITIES.given_names or token.lower_ in _PLACES:
+            return True
+        if token.pos_ == "PROPN" and token.is_title and token.dep_ in ("nsubj", "compound", "poss"):
+            return not relation_of(token)[0]
+        unknown = not in_dictionary(token.lower_, self._dictionary)
+        return unknown and (token.pos_ == "PROPN" or word_at(token, -1) in _NAMING or self._follows_relation(token))
+
+    def _follows_relation(self, token: Token) -> bool:
+        return token.i > 1 and word_at(token, -2) == "my" and bool(relation_of(token.nbor(-1))[0])
+
+    def _find_names(self) -> Iterator[tuple[Span, str]]:
+        doc, taken = self._doc, set[int]()
+        for entity in doc.ents:
+            inner = [token.i for token in entity if self._could_be_name(token)]
+            if entity.label_ in _KINDS and inner and any(map(self._looks_like_name, entity)):
+                span = doc[inner[0] : inner[-1] + 1]
+                if not any(token.is_space or token.text in ",!" or token.tag_ == "VBZ" for token in span):
+                    taken.update(range(span.start, span.end))
+                    yield span, self._kind(span, _KINDS[entity.label_])
+        start = None
+        for index in range(len(doc) + 1):
+            if index < len(doc) and index not in taken and self._looks_like_name(doc[index]):
+                start = index if start is None else start
+            elif start is not None:
+                yield doc[start:index], self._kind(doc[start:index], "")
+                start = None
+
+    def _kind(self, span: Span, recognised: str) -> str:
+        """The words around a name say more than the small recogniser does."""
+        root, text = span.root, span.text.lower()
+        before, after = word_at(span[0], -1), word_at(span[-1], 1)
+        governor = lemma(root.head.head if root.dep_ == "pobj" else root.head)
+        if text in _PLACES or (governor in ("live", "move", "relocate") and before in ("in", "to", "from")):
+            return "place"
+        if text in FACTS.languages:
+            return "concept"
+        if governor in ("work", "job", "intern") and before in ("at", "for"):
+            return "organisation"
+        if before == after == '"' or (root.dep_ == "dobj" and governor in ENTITIES.work_verbs):
+            return "work"
+        set_off = after in ("", ",", "!", ".", "?", "-") and len(span) == 1
+        addressed = before in ENTITIES.greetings or (before == "," and root.dep_ not in ("conj", "appos"))
+        addressed |= before == "," and word_at(span[0], -2) in PROSE.pleasantries
+        addressed |= bool(span[0].is_sent_start) and after == "," and root.dep_ != "nsubj"
+        if (set_off and addressed) or before in ("hey", "hi") or text in ENTITIES.given_names:
+            return "person"
+        if root.dep_ == "nsubj" and len(span) == 1 and (governor in TASTES.table("verbs") or governor in _HUMAN_VERBS):
+            return "person"
+        if not recognised and before == "with" and len(span) == 1 and span.text.istitle():
+            return "person"
+        return recognised or "concept"
+
+    def _add_relation(self, noun: Token) -> None:
+        relation, kind = relation_of(noun)
+        if not relation or len(self._names.get(noun.i) or "") > 1 or noun.i in self.at.keys() - self._names.keys():
+            return
+        names = self._names_of(noun)
+        head = noun.head if noun.dep_ == "compound" else noun
+        owner = child(noun, "poss") or child(head, "poss")
+        mine = is_mine(noun) or is_mine(head) or (owner is None and _speaker_has(head))
+        start = min(noun.i, owner.left_edge.i if owner else noun.i)
+        phrase = self._doc[start : noun.i + (5 if word_at(noun, 2) == "in" and "-in-" in relation else 1)]
+        for name in names:
+            whole = self._doc[start : name.end] if name.start == noun.i + 1 else name
+            single = relation.removesuffix("ren").removesuffix("s") if is_plural(noun) else relation
+            named = replace(self.at[name.start], text=self._written(whole), kind=kind, relation=single if mine else "")
+            self._put(name, replace(named, name=named.name.title() if named.name.islower() else named.name))
+        if names and not is_plural(noun):
+            self.at[noun.i] = self.at[names[0].start]
+        elif mine and noun.dep_ != "compound":
+            self._put(phrase[-1:] if owner is None else phrase, Mention(self._written(phrase), "", kind, relation))
+        elif owner is not None and (known := self.at.get(owner.i)) and known.kind == "person":
+            self.at[noun.i] = Mention(self._written(phrase), f"{known.name or known.relation}'s {relation}", kind)
+
+    def _names_of(self, noun: Token) -> list[Span]:
+        """The names given to a relative or pet: next to the noun, by "named", or across "is"."""
+        doc, verb = self._doc, noun.head
+        found = children(noun, "appos")
+        if noun.i + 1 in self._names and noun.whitespace_:
+            found.insert(0, doc[noun.i + 1])
+        for offset in (1, 2):
+            if word_at(noun, offset) in _NAMING and word_at(noun, offset + 1):
+                found.append(doc[noun.i + offset + 1])
+        if noun.dep_ == "appos" and is_mine(noun) and word_at(noun.left_edge, -1) == ",":
+            found.append(noun.head)
+        if noun.dep_ == "poss" and lemma(verb) == "name":
+            noun, verb = verb, verb.head
+        if lemma(verb) == "be" and not child(verb, "neg") and noun.dep_ in ("attr", "nsubj"):
+            found += [other for other in children(verb, "nsubj", "attr", "acomp") if other.pos_ != "ADJ"]
+        if is_plural(noun):
+            found = [item for token in found for item in conjuncts(token)]
+        spans = {span.start: span for token in found if token.i != noun.i and (span := self._names.get(token.i))}
+        return [span for span in spans.values() if span.text.lower() not in _PLACES | FACTS.languages]
+
+    def _add_concept(self, token: Token) -> None:
+        if token.i in self.at or token.i in self._dated or not token.text[0].isalpha() or len(token) < 2:
+            return
+        activity = token.tag_ == "VBG" and token.dep_ in ("xcomp", "nsubj", "dobj") and not child(token, "dobj")
+        activity = activity and (lemma(token.head) in TASTES.table("verbs") or lemma(token.head) in ("go", "be"))
+        if not (token.pos_ in NOUNS or (activity and lemma(token) not in FACTS.stative | FACTS.steering)):
+            return
+        if token.lower_ in PROSE.pleasantries or token.lower_ in PROSE.english or token.lower_ in WEEKDAY:
+            return
+        start = token.i
+        while start and start - 1 not in self.at and _classifies(self._doc[start - 1], start, token.i):
+            start -= 1
+        word = token.lower_ if activity or not is_plural(token) else lemma(token)
+        if word in ENTITIES.vague or (start == token.i and word in ENTITIES.airy):
+            return
+        span = self._doc[start : token.i + 1]
+        self._put(span, Mention(self._written(span), span.text.lower().removesuffix(token.lower_) + word))
+
+
+_HUMAN_VERBS = ("live", "move", "say", "tell", "marry", "study")
+
+
+def _classifies(modifier: Token, first: int, last: int) -> bool:
+    """Whether a word belongs in the name of the concept that follows it: "ice cream", "historical fiction"."""
+    if not first <= modifier.head.i <= last or modifier.lower_ in ENTITIES.judging or not modifier.is_alpha:
+        return False
+    return modifier.dep_ == "compound" or (modifier.dep_ == "amod" and modifier.tag_ not in ("JJR", "JJS"))
+
+
+def _speaker_has(noun: Token) -> bool:
+    """Whether this is the "a sister" of "I have a sister"."""
+    while noun.dep_ == "conj":
+        noun = noun.head
+    verb = noun.head
+    subject = child(verb, "nsubj")
+    if noun.dep_ != "dobj" or subject is None or subject.lower_ not in ("i", "we") or child(verb, "neg"):
+        return False
+    if any(word.lower_ == "no" for word in noun.lefts) or any(aux.tag_ == "MD" for aux in verb.lefts):
+        return False
+    return lemma(verb) in ("have", "own", "adopt", "rescue", "get") and not child(verb, "mark")

@@ -1,0 +1,179 @@
+"""Reduce a message to the speaker's own English, spelt as the parser expects it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hgmem.extract.lexicon import ENTITIES, PROSE, any_of
+
+SCANNED = 20_000
+"""Characters of a message that are looked at."""
+PARSED = 2_000
+"""Characters of the speaker's own prose that are parsed."""
+
+Edit = tuple[int, int, str]
+
+_STRAIGHT = str.maketrans("’‘“”„«»\u00a0\t\r", "''\"\"\"\"\"   ")
+_WORD = re.compile(r"[^\W\d_]+")
+_SENTENCE = re.compile(r"[^.!?\n。]+[.!?。]*")
+_MARKUP = re.compile(
+    r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|\[[^\[\]\n]{0,400}\]|<[^<>\n]{1,200}>|[\U0001F000-\U0001FAFF☀-➿\ufe0f]+",
+    re.S,
+)
+_INLINE = re.compile(r"`[^`\n]+`|https?://\S+|www\.\S+")
+_QUOTED = re.compile(r"\"([^\"]{1,2000})\"|(?<![\w'])'((?:[^'\n]|(?<=\w)'(?=\w)){1,400})'(?!\w)")
+_PERSONAL = re.compile(r"\b(?:i|my|me|we|our)\b", re.I)
+_NOT_PROSE = re.compile(
+    r"^(?: *(?:>|#|//|\$ |\||--)| {4}| *(?:def|class|import|from \S+ import|return|const|var|SELECT) ).*"
+    r"|^.*(?:[{};] *$|\w\(.*\) *$| [=!+]?= |=>).*",
+    re.M,
+)
+_SPEAKER_LINE = re.compile(r"^[A-Z][\w .]{0,20}: .*", re.M)
+_LETTER = re.compile(r"^(?:Dear [\w .]{1,40},|(?:From|Subject): |-+ ?(?:Forwarded|Original) [Mm]essage)", re.M)
+_LEAD_IN = re.compile(r":(?=\s)|\n")
+_TASK = re.compile(r"\b(?:this|these|following|below|here's|here is)\b", re.I)
+_ROLE_PLAY = re.compile(rf"{any_of(PROSE.role_play)}|(?:^|(?<=[.!?] )){any_of(PROSE.role_play_openers)}", re.I | re.M)
+_STAGE_DIRECTION = re.compile(r"(?<![*\w])\*(?:I \w+|[a-z]+s) [^*\n]{3,200}\*(?!\*)")
+_RESPELL = PROSE.table("respell")
+_NAMES = ENTITIES.regions | ENTITIES.cities | ENTITIES.given_names
+_TOKEN = re.compile(r"(?<![\w'./@-])[A-Za-z]+(?:'[a-z]+)?(?![\w/@-]|\.\w)")
+_SUBJECTLESS = re.compile(
+    rf"(?:^|(?<=[.!?] )|(?<= - ))(?=((?:{any_of(PROSE.before_subjectless)} )?{any_of(PROSE.subjectless)}) "
+    r"(?!(?:is|was|you|it|that|to hear)\b)\w|(been \w+ing ))",
+    re.I | re.M,
+)
+_SPACE = re.compile(r"\s*\n\s*| {2,}| (?=[,.!?](?:\s|$))")
+
+
+@dataclass(frozen=True, slots=True)
+class Prose:
+    """Text for the parser, and the way back to the message's own offsets."""
+
+    text: str
+    passes: tuple[list[tuple[int, int, int]], ...] = ()
+    """For each round of edits: where every replacement ends now, where it ended before, and where it began."""
+
+    def original(self, offset: int) -> int:
+        for anchors in reversed(self.passes):
+            index = bisect_right(anchors, offset, key=lambda anchor: anchor[0])
+            new, old, _ = anchors[index - 1] if index else (0, 0, 0)
+            offset = old + offset - new
+            if index < len(anchors):
+                offset = min(offset, anchors[index][2])
+        return offset
+
+    def edited(self, edits: list[Edit]) -> Prose:
+        pieces, anchors, done, length = [], [], 0, 0
+        for start, stop, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
+            if stop < done or (start < done == stop):
+                continue
+            start = max(start, done)
+            pieces += [self.text[done:start], replacement]
+            length += start - done + len(replacement)
+            anchors.append((length, stop, start))
+            done = stop
+        return Prose("".join(pieces) + self.text[done:], (*self.passes, anchors)) if anchors else self
+
+
+def own_words(text: str, dictionary: frozenset[str]) -> Prose:
+    """`text` without code, quotations, pasted passages, role play and other languages."""
+    prose = Prose(text[:SCANNED].translate(_STRAIGHT))
+    prose = prose.edited(list(_borrowed(prose.text)))
+    prose = prose.edited(_excess(prose.text))
+    prose = prose.edited([(*s.span(), "\n") for s in _SENTENCE.finditer(prose.text) if _foreign(s[0], dictionary)])
+    if all(word in PROSE.pleasantries for word in _WORD.findall(prose.text.lower())):
+        return Prose("")
+    prose = prose.edited([(*m.span(), _tidy(m, len(prose.text))) for m in _SPACE.finditer(prose.text)])
+    prose = prose.edited(list(_respellings(prose.text)))
+    return prose.edited([_with_subject(match) for match in _SUBJECTLESS.finditer(prose.text)])
+
+
+def is_role_play(text: str) -> bool:
+    """Whether a message has stage directions, such as `*draws his sword*`."""
+    return bool(_STAGE_DIRECTION.search(text, 0, SCANNED))
+
+
+def _borrowed(text: str) -> Iterator[Edit]:
+    for pattern in (_MARKUP, _NOT_PROSE):
+        yield from ((*match.span(), "\n") for match in pattern.finditer(text))
+    yield from ((*match.span(), "something") for match in _INLINE.finditer(text))
+    for match in _QUOTED.finditer(text):
+        words = (match[1] or match[2]).split()
+        is_title = len(words) <= 8 and sum(word[0].isupper() for word in words) > max(len(words) / 2, 1)
+        if not is_title and (len(words) > 4 or _PERSONAL.search(match[0])):
+            yield *match.span(), "something." if match[0][-2] in ".!?" else "something"
+    if len(lines := list(_SPEAKER_LINE.finditer(text))) > 1:
+        yield from ((*line.span(), "\n") for line in lines)
+    if match := _LETTER.search(text):
+        yield match.start(), len(text), ""
+    if match := _ROLE_PLAY.search(text):
+        yield max(text.rfind(mark, 0, match.start()) for mark in ".!?\n") + 1, len(text), ""
+    for match in _LEAD_IN.finditer(text):
+        lead_in = re.split(r"[.!?\n]\s", text[max(match.start() - 120, 0) : match.start()].rstrip())[-1]
+        points_ahead = match[0] == ":" or (_TASK.search(lead_in) and not re.search(r"\bI\b", lead_in))
+        if points_ahead and not PROSE.introduces.isdisjoint(_WORD.findall(lead_in.lower())):
+            yield match.start(), len(text), ""
+            break
+
+
+def _excess(text: str) -> list[Edit]:
+    """Cut at the end of a sentence, since half of one may say the opposite of the whole."""
+    if len(text) <= PARSED:
+        return []
+    return [(max(text.rfind(mark, 0, PARSED) for mark in ".!?\n") + 1, len(text), "")]
+
+
+def _foreign(sentence: str, dictionary: frozenset[str]) -> bool:
+    words = _WORD.findall(sentence)
+    english = sum(word.lower() in PROSE.english for word in words)
+    if english * 2 > len(words):
+        return False
+    plain = [word.lower() for index, word in enumerate(words) if not index or not word[0].isupper()]
+    if sum(word in PROSE.foreign for word in plain) > english:
+        return True
+    unknown = [word for word in plain if word not in PROSE.english and not in_dictionary(word, dictionary)]
+    if not english and any(max(word) > "\u024f" for word in words):  # another script
+        return True
+    return len(unknown) > max(len(words) / 2, 1) and len(unknown) > 2 * english
+
+
+def in_dictionary(word: str, dictionary: frozenset[str]) -> bool:
+    """Whether a lower-case word is an English one, allowing for regular endings."""
+    if word in dictionary or not dictionary:
+        return True
+    for ending in ("s", "es", "ed", "ing", "er", "est", "ies", "ied"):
+        if word.endswith(ending):
+            stem = word.removesuffix(ending)
+            if not dictionary.isdisjoint((stem, stem + "e", stem + "y", stem[:-1])):
+                return True
+    return False
+
+
+def _tidy(space: re.Match[str], length: int) -> str:
+    if space[0] == " " or space.start() == 0 or space.end() == length:
+        return ""
+    return "\n" if "\n" in space[0] else " "
+
+
+def _respellings(text: str) -> Iterator[Edit]:
+    tokens = list(_TOKEN.finditer(text))
+    taken = 0
+    for token, following in zip(tokens, [*tokens[1:], *tokens[-1:]], strict=True):
+        for stop in (following.end(), token.end()):
+            written = text[token.start() : stop]
+            if token.start() < taken or (written == "U" and token.start()):
+                continue
+            better = _RESPELL.get(written.lower()) or (written.title() if written in _NAMES else written)
+            if written == "use to" and not text.endswith(("I ", "i "), 0, token.start()):
+                continue
+            if better != written:
+                taken = stop
+                yield token.start(), stop, better
+
+
+def _with_subject(match: re.Match[str]) -> Edit:
+    opening = match[1] or match[2]
+    return match.start(), match.start() + 1, ("I " if match[1] else "I've ") + opening[0].lower()

@@ -1,0 +1,124 @@
+"""What a preference is for: each thing in a list, with pronouns resolved and small talk left out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hgmem.extract.clauses import Clause
+from hgmem.extract.lexicon import ENTITIES, FACTS, TASTES
+from hgmem.extract.reading import Reading
+from hgmem.extract.tree import VERBS, child, children, conjuncts, is_concrete, lemma, object_of, word_at
+from hgmem.extract.wording import Phrase, key, noun_phrase
+from hgmem.records import Mention
+
+if TYPE_CHECKING:
+    from spacy.tokens import Token
+
+_PRONOUNS = ("it", "them", "those", "these", "that", "they", "this")
+_OF_THE_LISTENER = ("you", "your", "yours", "yourself")
+
+
+@dataclass(frozen=True)
+class Target:
+    """One thing that is liked or disliked."""
+
+    text: str
+    """As the claim words it: "eating sushi"."""
+    value: str
+    """The thing itself: "sushi"."""
+    key: str
+    about: tuple[Mention, ...]
+    doubt: float = 0.0
+    """Taken off the claim's confidence."""
+    from_previous: bool = False
+    excepted: bool = False
+    """The "not dogs" of "I like cats but not dogs"."""
+
+
+def targets(clause: Clause, first: Token, *, liked: bool = True) -> Iterator[Target]:
+    """One target for `first` and for each item listed after it."""
+    reading = clause.reading
+    if first.lower_ in _PRONOUNS:
+        yield from _meant_by(reading, first)
+        return
+    items = conjuncts(first)
+    whole = len(items) == 2 and reading.doc[first.i : items[1].i + 1].text.lower() in TASTES.pairs
+    named = reading.mentions.name_at(first)
+    whole |= named is not None and len(items) > 1 and items[1] in named
+    if first.head.i == clause.verb.i:  # the parser often hangs "... and fishing" on the main verb
+        strays = [v for v in conjuncts(clause.verb)[1:] if v.tag_ in ("VBG", "NN", "NNS") and not child(v, "nsubj", "aux")]
+        items += strays
+    for item in items[:1] if whole else items:
+        own_clause = item.pos_ in VERBS and (child(item, "nsubj") or (item.i != first.i and item.tag_ in ("VBP", "VBZ")))
+        if own_clause or (liked and _is_remark(clause, item)):
+            continue
+        if target := _target(reading, item, alone=not whole):
+            yield target
+
+
+def _meant_by(reading: Reading, pronoun: Token) -> Iterator[Target]:
+    if pronoun.lower_ in ("that", "this") or child(pronoun.head, "advcl", "ccomp") and word_at(pronoun, 1) == "when":
+        return
+    if found := reading.thing_before(pronoun):
+        source, noun = found
+        if target := _target(source, noun, alone=True, bare=True):
+            yield Target(target.text, target.value, target.key, target.about, 0.15, source is not reading)
+
+
+def _is_remark(clause: Clause, item: Token) -> bool:
+    """Whether this is praise for something in the conversation ("love the colours!") rather than a taste."""
+    reading = clause.reading
+    if any(token.lower_ in _OF_THE_LISTENER for token in item.subtree if token.i < item.i + 4):
+        return True
+    if reading.previous is None or item.pos_ == "PROPN" or word_at(item.left_edge, 0) not in ("the", "these", "this"):
+        return False
+    named = any(reading.mentions.name_at(token) for token in item.subtree if token.i < item.i + 2)
+    return not named and lemma(item) not in TASTES.generic_definites
+
+
+def _target(reading: Reading, head: Token, *, alone: bool, bare: bool = False) -> Target | None:
+    comments = [t for t in children(head, "advcl", "relcl", "acl") if child(t, "mark") or word_at(t.left_edge, -1) == ","]
+    comments += [t for t in children(head, "prep") if t.lower_ in ("due", "because")]
+    excepted = word_at(head.left_edge, -1) == "not" or (head.left_edge.lower_ == "not" and head.dep_ == "conj")
+    excepted = excepted and head.dep_ == "conj"
+    comments += children(head, "neg")
+    if bare:
+        comments += children(head, "relcl", "acl", "advcl", "appos", "nsubj", "nummod")
+    phrase = noun_phrase(reading, head, without=comments, alone=alone)
+    if phrase is None or not _says_something(phrase, head):
+        return None
+    core = [token for token in phrase.tokens if token.i >= _core_start(head)]
+    while len(core) > 1 and core[0].lower_ in ("a", "an", "the", "any", "some", "all", "to", "my", "our"):
+        core = core[1:]
+    value = Phrase(reading, core, phrase.replaced).text
+    if not value:
+        return None
+    doubt = 0.0 if phrase.concrete or head.pos_ == "VERB" else 0.3
+    about = reading.about([*phrase.tokens, *phrase.referents])
+    return Target(phrase.text, value, key(core) or value.lower(), about, doubt, excepted=excepted)
+
+
+def _core_start(head: Token) -> int:
+    inner = None
+    if lemma(head) in TASTES.light_verbs:
+        inner = child(head, "dobj") or object_of(head, "to", "in")
+    elif lemma(head) in TASTES.light_nouns:
+        inner = object_of(head, "of")
+    elif lemma(head) in ("color", "colour"):
+        inner = child(head, "appos")
+    return max(inner.left_edge.i, _core_start(inner)) if inner is not None else 0
+
+
+def _says_something(phrase: Phrase, head: Token) -> bool:
+    if head.pos_ in VERBS:
+        if lemma(head) in ("hear", "see", "say", "think", "know", "admit", "ask", "break", "bother"):
+            return False
+        return phrase.concrete or lemma(head) not in FACTS.stative | FACTS.steering
+    if head.pos_ == "ADJ":
+        return head.lower_ not in ENTITIES.judging
+    if head.pos_ in ("PRON", "DET", "ADV", "NUM", "ADP") or lemma(head) in ("idea", "way", "sound", "fact"):
+        return head.lower_ in ("anything", "everything", "all") and phrase.concrete
+    classified = any(t.dep_ == "amod" and t.lower_ not in ENTITIES.judging for t in head.children)
+    return phrase.concrete or is_concrete(head) or (classified and lemma(head) not in ("one", "thing", "stuff"))

@@ -1,0 +1,263 @@
+"""Put a speaker's words into the third person, leaving out what would not stand on its own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from hgmem.extract.clauses import Clause
+from hgmem.extract.lexicon import ENTITIES, GRAMMAR, PROSE
+from hgmem.extract.reading import Reading
+from hgmem.extract.tree import NOUNS, VERBS, child, children, conjuncts, is_concrete, is_plural, lemma, word_at
+
+if TYPE_CHECKING:
+    from spacy.tokens import Token
+
+MAX_WORDS = 28
+_THIRD, _EXPANDED, _SINGULAR = (GRAMMAR.table(name) for name in ("third_person", "expanded", "singular"))
+_OPTIONAL = ("prep", "advcl", "relcl", "acl", "advmod", "appos", "npadvmod", "conj", "agent")
+_ASIDES = ("intj", "parataxis", "dep", "meta", "preconj")
+_POINTING = ("this", "that", "these", "those")
+_TIMES = ("day", "week", "month", "year", "weekend", "morning", "night", "while", "time", "moment", "evening")
+
+
+@dataclass
+class Phrase:
+    """Chosen tokens, and the words that replace some of them."""
+
+    reading: Reading
+    tokens: list[Token] = field(default_factory=list)
+    replaced: dict[int, str] = field(default_factory=dict)
+    referents: list[Token] = field(default_factory=list)
+    """What its pronouns were found to mean."""
+
+    @property
+    def concrete(self) -> bool:
+        return any(is_concrete(token) for token in (*self.tokens, *self.referents))
+
+    @property
+    def text(self) -> str:
+        pieces: list[str] = []
+        last = None
+        for token in self.tokens:
+            word = self.replaced.get(token.i) or _reworded(token)
+            joined = last is not None and last.i + 1 == token.i and not last.whitespace_
+            if (joined and token.lower_ not in _EXPANDED and word[0].isalnum() == token.text[0].isalnum()) or word == ",":
+                pieces[-1:] = ["".join(pieces[-1:]) + word]
+            else:
+                pieces.append(word)
+            last = token
+        text = " ".join(pieces).replace("can not", "cannot")
+        text = re.sub(r",(?=,)|\( ?\)", "", text)
+        if text.count('"') % 2:
+            text = text + '"' if re.search(r'"\w', text) else text.replace('"', "")
+        if text.count("(") != text.count(")"):
+            text = text.partition("(")[0].replace(")", "")
+        return re.sub(r"^[ ,-]+|(?:[ ,-]|\b(?:and|or|but)$)+$", "", text).rstrip(" ,")
+
+
+def _reworded(token: Token) -> str:
+    word = token.lower_
+    if word in _THIRD and token.text != "US" and (token.pos_ == "PRON" or word != "mine"):
+        return str(_THIRD[word])
+    word = _EXPANDED.get(word, word)
+    if word == "'d":
+        return "had" if token.head.tag_ == "VBN" else "would"
+    if word == "'s" and token.pos_ in VERBS:
+        return "has" if token.dep_ == "aux" and token.head.tag_ == "VBN" else "is"
+    if word in ("am", "was") and token.pos_ in VERBS:
+        subject = child(token.head if token.dep_.startswith("aux") else token, "nsubj", "nsubjpass")
+        if subject is not None and subject.lower_ == "i":
+            return "are" if word == "am" else "were"
+    if word != token.lower_ or (token.is_sent_start and token.pos_ != "PROPN"):
+        return str(word)
+    return token.text
+
+
+def third_person(verb: str) -> str:
+    """ "like" becomes "likes"."""
+    if verb in _SINGULAR:
+        return str(_SINGULAR[verb])
+    if re.search(r"[^aeiou]y$", verb):
+        return verb[:-1] + "ies"
+    return verb + ("es" if verb.endswith(("s", "sh", "ch", "x", "z")) else "s")
+
+
+def noun_phrase(reading: Reading, head: Token, *, without: Collection[Token] = (), alone: bool = False) -> Phrase | None:
+    """The words under `head`; with `alone`, not those listed after it. None if they cannot stand on their own."""
+    skipped = {token.i for token in without}
+    if alone:
+        skipped |= {token.i for token in children(head, "conj", "cc")}
+    phrase = Phrase(reading)
+    return phrase if _gather(phrase, head, skipped, head) and phrase.text else None
+
+
+def predicate(clause: Clause, *, without: Collection[Token] = (), keep_dates: bool = False) -> Phrase | None:
+    """All that a clause says of its subject, agreeing with a name: "went camping with their kids"."""
+    verb, reading = clause.verb, clause.reading
+    skipped = {token.i for token in without} | {clause.subject.i}
+    for part in verb.children:
+        joins_clause = part.dep_ in ("conj", "cc", "mark") or (part.dep_ == "advcl" and not _belongs(part))
+        fronted = part.i < verb.i and (part.i < clause.subject.i or part.dep_ not in ("advmod", "neg", "aux", "auxpass"))
+        spliced = part.dep_ == "ccomp" and word_at(part.left_edge, -1) == ","
+        if joins_clause or fronted or spliced or (part.is_punct and part.text != '"'):
+            skipped.add(part.i)
+    phrase = Phrase(reading)
+    if not _gather(phrase, verb, skipped, verb, clause, keep_dates):
+        return None
+    if len(phrase.tokens) > MAX_WORDS:
+        extras = [t for t in phrase.tokens if t.dep_ in ("advcl", "relcl", "acl", "appos") and t.i not in skipped]
+        return predicate(clause, without=[*without, extras[-1]]) if extras and extras[-1].i != verb.i else None
+    shared = [token for token in clause.auxiliaries if token not in phrase.tokens and token not in without]
+    phrase.tokens = sorted(shared + phrase.tokens, key=lambda token: token.i)
+    if clause.used_to:
+        phrase.tokens.insert(0, verb.head)
+    elif clause.by_speaker:
+        _agree(phrase, next((token for token in clause.auxiliaries if token.pos_ == "AUX"), verb))
+    if verb.dep_ == "relcl" and not _restore_head(phrase, clause):
+        return None
+    return phrase
+
+
+def companions(clause: Clause) -> str:
+    """The " with their sister" of "my sister and I went"."""
+    others = [token for token in conjuncts(clause.subject) if token.lower_ not in ("i", "me", "we")]
+    if not clause.by_speaker:
+        others = others[1:]
+    phrases = [noun_phrase(clause.reading, token, alone=True) for token in others]
+    names = [phrase.text for phrase in phrases if phrase]
+    return f" with {' and '.join(names)}" if names else ""
+
+
+def key(tokens: Iterable[Token]) -> str:
+    """Words reduced so that two ways of naming a thing compare equal."""
+    kept = (t for t in tokens if t.pos_ not in ("DET", "PRON", "PUNCT", "PART") and t.lower_ not in ENTITIES.judging)
+    return " ".join(_stem(token.lower_) for token in kept)
+
+
+def _stem(word: str) -> str:
+    """Cruder than a lemma, which depends on the tag: "hiking" must meet "hike" whether noun or verb."""
+    if len(word) > 5 and word.endswith("ing"):
+        word = re.sub(r"([^ls])\1$", r"\1", word[:-3])
+    elif len(word) > 3 and not word.endswith("ss"):
+        word = word.removesuffix("s")
+    return re.sub(r"(?<=\w\w)(?:ie|y)$", "i", word).removesuffix("e") if len(word) > 3 else word
+
+
+def _agree(phrase: Phrase, finite: Token) -> None:
+    word = _EXPANDED.get(finite.lower_, finite.lower_)
+    if word in ("was", "were"):
+        phrase.replaced[finite.i] = "was"
+    elif finite.tag_ in ("VBP", "VB") or word in _SINGULAR:
+        phrase.replaced[finite.i] = third_person(word)
+
+
+def _restore_head(phrase: Phrase, clause: Clause) -> bool:
+    """Turn "the book I read" into "read the book"."""
+    verb = clause.verb
+    stranded = [token for token in children(verb, "prep") if not child(token, "pobj", "pcomp")]
+    if child(verb, "xcomp", "ccomp") or (not stranded and any(t.i > verb.i for t in children(verb, "dobj"))):
+        return not child(verb, "xcomp", "ccomp")
+    head = noun_phrase(clause.reading, verb.head, without=[verb], alone=True)
+    gap = stranded[0] if stranded else verb
+    if head is None or not is_concrete(verb.head) or gap not in phrase.tokens:
+        return False
+    phrase.replaced[gap.i] = f"{phrase.replaced.get(gap.i) or _reworded(gap)} {head.text}"
+    phrase.referents += head.tokens
+    return True
+
+
+def _belongs(clause: Token) -> bool:
+    """Whether an adverbial clause completes the verb ("went to buy milk") rather than comments on it."""
+    subjectless = not child(clause, "nsubj", "nsubjpass", "mark")
+    return subjectless and clause.i > clause.head.i and word_at(clause.left_edge, -1) != ","
+
+
+def _is_dispensable(reading: Reading, token: Token, keep_dates: bool) -> bool:
+    if token.dep_ in _ASIDES or token.is_space or (token.is_punct and token.text not in ',-/"()&%#'):
+        return True
+    if token.lower_ in GRAMMAR.fillers and token.dep_ in ("advmod", "npadvmod") and token.head.tag_ != "RB":
+        return token.lower_ != "too" or token.head.pos_ != "ADJ"
+    if token.lower_ in PROSE.pleasantries and token.pos_ in ("INTJ", "X", "PROPN"):
+        return True
+    mention = reading.mentions.at.get(token.i)
+    if token.dep_ == "npadvmod" and mention and mention.kind == "person":
+        return True
+    if keep_dates:
+        return False
+    inner = child(token, "pobj") if token.dep_ == "prep" else token
+    if inner is None:
+        return False
+    if inner.i in reading.dated:
+        return token.dep_ not in ("dobj", "attr", "pobj")
+    # Times that could not be resolved would mislead later: "a while ago", "these days".
+    relative = inner.lower_ in ("ago", "back") and child(inner, "npadvmod") is not None
+    relative |= lemma(inner) in _TIMES and any(t.lower_ in (*_POINTING, "last", "next", "past") for t in inner.lefts)
+    return relative and token.dep_ in _OPTIONAL
+
+
+def _gather(
+    phrase: Phrase, token: Token, skipped: set[int], top: Token, clause: Clause | None = None, keep_dates: bool = False
+) -> bool:
+    """Add `token` and what hangs on it, in order. False if it leans on something outside the phrase."""
+    for part in sorted([*token.children, token], key=lambda part: part.i):
+        if part.i == token.i:
+            if not _stands(phrase, token, top, clause):
+                return False
+            phrase.tokens.append(token)
+        elif part.i not in skipped and not _is_dispensable(phrase.reading, part, keep_dates):
+            mark, referents = len(phrase.tokens), len(phrase.referents)
+            if not _gather(phrase, part, skipped, top, clause, keep_dates):
+                if part.dep_ not in _OPTIONAL or _is_needed(part):
+                    return False
+                del phrase.tokens[mark:], phrase.referents[referents:]
+                while phrase.tokens and (phrase.tokens[-1].dep_ == "cc" or phrase.tokens[-1].text == ","):
+                    phrase.tokens.pop()
+    return True
+
+
+def _is_needed(part: Token) -> bool:
+    """Whether a verb would be left hanging without this preposition: "went to", "thought about"."""
+    verb = part.head
+    follows = part.i == verb.i + 1 or (part.i == verb.i + 2 and verb.nbor().dep_ == "prt")
+    return part.dep_ == "prep" and follows and verb.pos_ != "NOUN" or verb.dep_ == "prep"
+
+
+def _stands(phrase: Phrase, token: Token, top: Token, clause: Clause | None) -> bool:
+    """Whether a word makes sense in the phrase, once any pronoun is replaced by what it means."""
+    word, reading = token.lower_, phrase.reading
+    if word in ("you", "your", "yours", "yourself", "y'all"):
+        phrase.replaced[token.i] = reading.addressee + ("'s" if word.startswith("your") else "")
+        return bool(reading.addressee) and token.dep_ in ("dobj", "pobj", "poss", "dative")
+    if word in _POINTING and token.dep_ == "det":
+        phrase.replaced[token.i] = "the"
+        if word == "this":  # "I met this guy" introduces him
+            phrase.replaced[token.i] = "an" if word_at(token, 1)[:1] in "aeiou" else "a"
+        return word in ("this", "these") or token.head.pos_ == "PROPN" or child(token.head, "relcl") is not None
+    if word in _POINTING:
+        return token.dep_ == "mark" or token.tag_ == "WDT" or token.head.dep_ == "relcl"
+    if word in ("he", "she", "him", "her", "his"):
+        named = any(reading.mentions.at[t.i].kind in ("person", "pet") for t in phrase.tokens if t.i in reading.mentions.at)
+        return named or (clause is not None and clause.who is not None) or _replace(phrase, token, reading.person_before(token))
+    if word in ("it", "its", "they", "them", "their"):
+        plural = word.startswith("th")
+        if any(t.pos_ in NOUNS and is_plural(t) == plural for t in phrase.tokens):
+            return True
+        found = reading.thing_before(token) if token.dep_ == "dobj" and token.head.i == top.i else None
+        near = found is not None and found[0] is reading and found[1].sent == token.sent
+        return found is not None and near and _replace(phrase, token, found[1])
+    return not (word in ("one", "ones") and token.pos_ != "NUM" and not phrase.concrete)
+
+
+def _replace(phrase: Phrase, pronoun: Token, referent: Token | None) -> bool:
+    if referent is None or referent.is_ancestor(pronoun):
+        return False
+    extras = children(referent, "relcl", "acl", "prep", "appos")
+    meant = noun_phrase(phrase.reading, referent, without=extras, alone=True)
+    if meant is None:
+        return False
+    phrase.replaced[pronoun.i] = meant.text + ("'s" if pronoun.dep_ == "poss" else "")
+    phrase.referents.append(referent)
+    return True
