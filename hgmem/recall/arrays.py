@@ -1,0 +1,104 @@
+"""Arrays that grow as messages arrive, and whose answers never depend on the order of arrival."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from hgmem.recall.encoding import Floats
+from hgmem.recall.words import TERM_BITS
+
+Rows = NDArray[np.intp]
+
+_ROW_BITS = 24
+MOST_ROWS = 1 << _ROW_BITS
+
+
+class Column:
+    """An array with room to grow at its end."""
+
+    def __init__(self, dtype: DTypeLike, *shape: int) -> None:
+        self._buffer: NDArray[Any] = np.empty((0, *shape), dtype)
+        self.values = self._buffer
+
+    def extend(self, rows: ArrayLike, count: int) -> None:
+        """Append `count` rows, broadcasting `rows` over them."""
+        used = len(self.values)
+        if used + count > len(self._buffer):
+            self._buffer = np.empty((2 * (used + count), *self._buffer.shape[1:]), self._buffer.dtype)
+            self._buffer[:used] = self.values
+        self.values = self._buffer[: used + count]
+        self.values[used:] = rows
+
+
+class Vectors:
+    """Unit vectors scaled to whole numbers.
+
+    Their products stay below 2**24, so float32 sums them exactly and a row's similarity is the same wherever it lies.
+    """
+
+    _SCALE = 2048
+
+    def __init__(self, dimension: int) -> None:
+        self._dimension = dimension
+        self._rows = Column(np.float32, dimension)
+
+    @property
+    def nbytes(self) -> int:
+        return self._rows.values.nbytes
+
+    def extend(self, halves: bytes) -> None:
+        """Append float16 vectors."""
+        new = np.frombuffer(halves, "<f2").reshape(-1, self._dimension)
+        self._rows.extend(new, len(new))
+        added = self._rows.values[len(self._rows.values) - len(new) :]
+        np.rint(np.multiply(added, self._SCALE, out=added), out=added)
+
+    def similarity(self, vector: Floats) -> Floats:
+        """The cosine of every row with a unit vector."""
+        cosines: Floats = self._rows.values @ np.rint(vector * self._SCALE) / self._SCALE**2
+        return cosines
+
+    def take(self, rows: Rows) -> Floats:
+        taken: Floats = self._rows.values[rows] / self._SCALE
+        return taken
+
+
+class Postings:
+    """An inverted index: sorted 64-bit words of term, row, count and sections, in a large run and a small recent one."""
+
+    def __init__(self) -> None:
+        self._settled = self._recent = np.empty(0, np.uint64)
+
+    @property
+    def nbytes(self) -> int:
+        return self._settled.nbytes + self._recent.nbytes
+
+    def extend(self, rows: Rows, postings: NDArray[np.void]) -> None:
+        terms = postings["term"].astype(np.uint64)
+        packed = terms >> 4 << (64 - TERM_BITS) | rows.astype(np.uint64) << 12 | (terms & 15) << 8 | postings["sections"]
+        self._recent = _merged(self._recent, np.sort(packed))
+        if len(self._recent) > 50_000:
+            self._settled, self._recent = _merged(self._settled, self._recent), self._recent[:0].copy()
+
+    def find(self, term: int) -> tuple[Rows, Floats, NDArray[np.uint8]]:
+        """The rows that hold a term, how often, and in which sections."""
+        low = term << (64 - TERM_BITS)
+        bounds = np.array([low, low | (1 << (64 - TERM_BITS)) - 1], np.uint64)
+        packed = np.concatenate([run[slice(*run.searchsorted(bounds))] for run in (self._settled, self._recent)])
+        rows = (packed >> 12 & MOST_ROWS - 1).astype(np.intp)
+        return rows, (packed >> 8 & 15).astype(np.float32), packed.astype(np.uint8)
+
+
+class Codes(dict[Any, int]):
+    """Numbers each key in order of first sight."""
+
+    def __missing__(self, key: Any) -> int:
+        self[key] = len(self)
+        return len(self) - 1
+
+
+def _merged(old: NDArray[np.uint64], new: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    return np.insert(old, old.searchsorted(new), new) if len(old) else new

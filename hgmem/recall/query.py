@@ -1,0 +1,203 @@
+"""Understanding a query without a parser: who and when it is about, and what it wants."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from hgmem import dates
+from hgmem.graph import Node
+from hgmem.recall import words
+from hgmem.recall.encoding import Floats, unit, word_vectors
+from hgmem.recall.knowledge import Knowledge
+from hgmem.recall.log import Log
+from hgmem.records import Embedder
+
+Word = tuple[str, int, int]
+
+_LONGEST = 4000
+_MOST_TERMS = 48
+_WANTS = {
+    "when": r"\bwhen (?:did|was|were|is|are|will|does|do|has|have|am)\b|\b(?:what|which) (?:date|day|month|year|time)\b",
+    "duration": r"\bhow (?:long|old)\b|\bhow many (?:minutes|hours|days|weeks|months|years)\b",
+    "number": r"\bhow (?:many|much|often)\b|\btotal\b",
+    "place": r"^where\b|\b(?:what|which) (?:\w+ )?(?:cit(?:y|ies)|countr(?:y|ies)|states?|places?|locations?|towns?)\b",
+    "name": r"^who\b|\b(?:names?|called|titles?)\b|^which\b",
+    "all": r"\b(?:all|both|list|every|in common)\b|\bhow many\b|^(?:what|which) (?:\w+ ){0,3}(?:has|have|are|do)\b"
+    r"|^(?:what|which) (?:\w+ ){0,2}(?!does|was|has|is)\w+s (?:did|does)\b",
+    "now": r"\b(?:now|currently|current|these days|still|latest|nowadays|most recent(?:ly)?)\b",
+    "past": r"\b(?:did|was|were|had|ever)\b|\b(?:has|have) (?:\w+ ){1,2}\w+ed\b",
+    "former": r"\b(?:used? to|before|previous(?:ly)?|former(?:ly)?|originally|initially|first|my old)\b",
+    "advice": r"\b(?:recommend|suggest|advise)\b|\b(?:recommendations?|suggestions?|advice|tips|ideas)\b"
+    r"|\b(?:should|shall|can|could) (?:i|we)\b|\b(?:i|we) (?:should|could)\b|\bhelp me\b|\bhow do i\b"
+    r"|\bwhat(?: are|'s| is) (?:some|a good|the best)\b|\bwould i (?:like|enjoy)\b|^(?:plan|find|book|order|pick) ",
+    "reply": r"\byou (?:had |have |previously |once )?(?:said|told|gave|wrote|made|\w{3,}ed)\b|\bdid you\b"
+    r"|\byour (?:\w+ )?(?:answer|advice|suggestion|recommendation)|\bassistant\b"
+    r"|\b(?:our|previous|earlier|last) (?:chat|conversation|discussion)\b",
+    "likes": r"\b(?:do|does|did) (?:\w+ ){1,2}(?:like|love|enjoy|prefer)\b|\bfavou?rites?\b|\b(?:preferences|hobbies)\b",
+    "dislikes": r"\b(?:dislikes?|hates?|avoids?|allerg\w+|not like|can't stand)\b|\b(?:don't|doesn't) (?:\w+ ){1,2}like\b",
+    "overview": r"\bwhat(?:'s| has)? happened\b|\bwhat (?:did|was|were|have|has) (?:\w+ ){1,2}(?:do|doing|done|up to)\b"
+    r"|\b(?:summar\w+|overview|recap)\b|\bwhat (?:did|have) we (?:talk|discuss)",
+    "portrait": r"\bwho (?:is|am)\b|\b(?:know|remember|tell me) about\b|\b(?:describe|profile)\b",
+}
+WANTS = {name: re.compile(pattern) for name, pattern in _WANTS.items()}
+# Words that say how something is asked, not what about.
+_FRAMING = words.vocabulary("""
+    kind kinds type types sort please remind tell mention mentioned recommend recommendations suggest suggestions
+    happen happened likely
+""")
+_ROLES = words.vocabulary("user assistant person system")
+_MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spring|summer|autumn|fall|winter)", re.I)
+_ANCHORED = re.compile(r"\d{4}|\b(?:last|this|next|ago)\b", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """What was made of a query's text."""
+
+    text: str
+    wants: frozenset[str]
+    subjects: tuple[str, ...]
+    """The entities of the speakers that it asks about."""
+    speakers: tuple[int, ...]
+    """Their codes in the log, the first one named first."""
+    entities: tuple[Node, ...]
+    """Everybody and everything else that it names."""
+    days: tuple[tuple[int, int], ...]
+    """The first and last day of each date, as ordinals."""
+    words: tuple[str, ...]
+    terms: tuple[int, ...]
+    vector: Floats
+    word_vectors: Floats | None
+    """One for each term, if the model shows them. Zero for a term that the query only implies."""
+
+
+def understand(text: str, now: datetime, log: Log, knowledge: Knowledge, embedder: Embedder) -> Query:
+    """Read a query against one user's memory."""
+    text = " ".join(text[:_LONGEST].replace("’", "'").split())
+    found = list(words.split(text))
+    wants = {name for name, pattern in WANTS.items() if pattern.search(text.lower())}
+    if "reply" in wants:
+        wants.discard("advice")
+    voices = sorted(voice for voice, count in log.voices.items() if count)
+    names = _speakers_named(text, found, log, knowledge, voices)
+    subjects = [entity for entities in names.values() for entity in entities]
+    if "advice" in wants or any(word in words.FIRST_PERSON for word, _, _ in found):
+        subjects += [owner.id for owner in knowledge.tagged("owner")]
+    subjects = list(dict.fromkeys(subjects))
+    entities = [entity for entity in _entities_named(found, knowledge) if entity.id not in subjects]
+    spans = dates.find(text, now, prefer="future" if re.search(r"\b(?:will|going to|plans?)\b", text) else "past")
+    if "advice" in wants:  # "tonight" is when the advice is for, not when the memory is from
+        spans = [span for span in spans if span.end < now]
+
+    # Speakers seldom name themselves, so their names would only match greetings from others.
+    topic = _without(text, [(start, stop) for _, start, stop in names])
+    dated = {word for span in spans for word, _, _ in words.split(text[span.begin : span.stop])}
+    content = _content(list(words.split(topic)), dated) or ({} if spans or wants else _content(found, set()))
+    for entity in entities:  # "my sister" also asks for Odile
+        if entity.props.get("kind") in ("person", "pet"):
+            for term, (word, _, _) in _content(list(words.split(entity.props["name"])), set()).items():
+                content.setdefault(term, (word, 0, 0))
+    chosen = list(content.values())[:_MOST_TERMS]
+    vector, by_word = _embed(topic if topic.strip(" ?.!") else text, chosen, embedder)
+    return Query(
+        text=text,
+        wants=frozenset(wants),
+        subjects=tuple(subjects),
+        speakers=tuple(code for subject in subjects for entity, code in voices if entity == subject),
+        entities=tuple(entities),
+        days=tuple(days for span in spans for days in _days(span, text, log)),
+        words=tuple(word for word, _, _ in chosen),
+        terms=tuple(content)[:_MOST_TERMS],
+        vector=vector,
+        word_vectors=by_word,
+    )
+
+
+def _embed(text: str, content: Sequence[Word], embedder: Embedder) -> tuple[Floats, Floats | None]:
+    if not hasattr(embedder, "tokens"):
+        return unit(np.asarray(embedder.embed([text], query=True), np.float32))[0], None
+    tokens = embedder.tokens(text)
+    return tokens.vector, unit(word_vectors(tokens, [(start, stop) for _, start, stop in content]))
+
+
+def _content(found: Sequence[Word], dated: set[str]) -> dict[int, Word]:
+    content: dict[int, Word] = {}
+    for word in found:
+        if word[0] not in words.STOP and word[0] not in _FRAMING and word[0] not in dated:
+            content.setdefault(words.term(word[0]), word)
+    return content
+
+
+def _without(text: str, spans: Sequence[tuple[int, int]]) -> str:
+    for start, stop in sorted(spans, reverse=True):
+        text = text[:start] + text[stop:]
+    return " ".join(text.split())
+
+
+def _speakers_named(
+    text: str, found: Sequence[Word], log: Log, knowledge: Knowledge, voices: Sequence[tuple[str, int]]
+) -> dict[Word, list[str]]:
+    """The words that name a speaker, exactly or nearly, each with the speaker's entity."""
+    labels = list(log.speakers)
+    known: dict[str, list[str]] = {}
+    for entity, code in voices:
+        aliases = knowledge.nodes[entity].props.get("aliases", ()) if entity in knowledge.nodes else ()
+        single = [alias for alias in map(words.plain, aliases) if " " not in alias]
+        for name in {*words.plain(labels[code]).split(), *single} - _ROLES:
+            known.setdefault(name, []).append(entity)
+    named = {}
+    for word, start, stop in found:
+        capital = text[start].isupper() and (start > 0 or word not in words.STOP)
+        if word in known and (capital or word not in words.STOP):
+            named[word, start, stop] = known[word]
+        elif capital and word not in words.STOP and (name := _nearest(word, known, knowledge, log)):
+            named[word, start, stop] = known[name]
+    return named
+
+
+def _nearest(word: str, names: dict[str, list[str]], knowledge: Knowledge, log: Log) -> str:
+    """The speaker's name that a word shortens, lengthens or misspells, unless it is somebody else's own name."""
+    if len(word) < 3 or any(entity.id not in {e for e, _ in log.voices} for entity in knowledge.named(word)):
+        return ""
+    close = [
+        (0.8 if name.startswith(word) or word.startswith(name) else SequenceMatcher(None, word, name).ratio(), name)
+        for name in names
+        if name[0] == word[0] and len(name) >= 3
+    ]
+    likeness, name = max(close, default=(0.0, ""))
+    return name if likeness >= 0.75 else ""
+
+
+def _entities_named(found: Sequence[Word], knowledge: Knowledge) -> list[Node]:
+    named, plain, start = {}, [word for word, _, _ in found], 0
+    while start < len(plain):
+        for stop in range(min(start + 4, len(plain)), start, -1):
+            phrase = " ".join(plain[start:stop])
+            if phrase not in words.STOP and (entities := knowledge.named(phrase) or knowledge.named(phrase.removesuffix("s"))):
+                named.update({entity.id: entity for entity in entities})
+                start = stop - 1
+                break
+        start += 1
+    return list(named.values())[:_MOST_TERMS]
+
+
+def _days(span: dates.DateSpan, text: str, log: Log) -> list[tuple[int, int]]:
+    """The days that a date means. "In March" is the latest March in which anything was said."""
+    first, last = span.start.toordinal(), span.end.toordinal()
+    phrase, said = text[span.begin : span.stop], log["day"]
+    if not span.bound and _MONTH.search(phrase) and not _ANCHORED.search(phrase):
+        for years in range(30):
+            shifted = _years_before(span.start.date(), years), _years_before(span.end.date(), years)
+            if ((said >= shifted[0]) & (said <= shifted[1] + 7)).any():
+                return [shifted]
+    return [(first, last)]
+
+
+def _years_before(day: date, years: int) -> int:
+    return (day.replace(year=day.year - years, day=1) + timedelta(day.day - 1)).toordinal()

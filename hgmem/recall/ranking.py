@@ -1,0 +1,129 @@
+"""Ranking the messages for one query."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hgmem.embed import CrossEncoder
+from hgmem.graph import Node
+from hgmem.recall import signals, validity
+from hgmem.recall.arrays import Rows
+from hgmem.recall.feedback import Habits
+from hgmem.recall.matching import Mask, Matches, Values
+from hgmem.recall.passages import excerpt
+from hgmem.recall.ranker import Ranker
+from hgmem.recall.request import Request
+
+CANDIDATES = 160
+
+_TOP = 20
+_SOFTNESS = 3.0
+_USEFUL = 0.7
+_RERANKED = 30
+_RERANKER_WEIGHT = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """Messages, best first. Those past the ranker's candidates have a score but no signals."""
+
+    rows: Rows
+    scores: Values
+    """From 0 to 1."""
+    added: Mapping[str, Values]
+    """The log-odds that each group of signals gave a message over the average candidate."""
+    reading: signals.Reading
+    order: Rows
+    """Where each message is in `reading`."""
+
+    def reasons(self, rank: int) -> dict[str, float]:
+        """What each group added to one message, largest first."""
+        added = {group: round(float(values[rank]), 2) for group, values in self.added.items() if rank < len(values)}
+        return {group: added[group] for group in sorted(added, key=lambda group: -added[group]) if added[group]}
+
+
+@dataclass(frozen=True, slots=True)
+class Judge:
+    """All that scores messages for one user and one request."""
+
+    request: Request
+    matches: Matches
+    ranker: Ranker
+    habits: Habits
+    reranker: CrossEncoder | None
+
+    def rank(self, allowed: Mask, visible: Mask, *, favour: Mask | None = None, include: Sequence[int] = ()) -> Ranking:
+        """Rank the allowed messages. Only those `visible` lend context to their neighbours."""
+        log = self.matches.log
+        found = self.matches.candidates(allowed, max(CANDIDATES, self.request.top_k), favour).tolist()
+        replaced = self._replaced(found[: 2 * _TOP], allowed)
+        chosen = dict.fromkeys([*found[:CANDIDATES], *replaced.values(), *include])
+        rows, rest = np.array(list(chosen), np.intp), [row for row in found[CANDIDATES:] if row not in chosen]
+        reading = signals.read(self.matches, rows, visible)
+        added = self._weigh(reading, rows)
+        logits = np.sum(list(added.values()), axis=0)
+        if self.reranker:
+            added["reranker"] = self._rerank(self.reranker, rows, logits)
+            logits += added["reranker"]
+        added["current"] = _lift(rows, logits, replaced)
+        logits = (logits + added["current"]).round(5)
+        order = log.order(rows, logits)
+        scores = self.ranker.confidence(reading.clues(order[:3])) * np.exp((logits[order] - logits.max()) / _SOFTNESS)
+        return Ranking(
+            np.concatenate([rows[order], np.array(rest, np.intp)]),
+            np.concatenate([scores, scores[-1] / (2 + np.arange(len(rest)))]),
+            {group: values[order] for group, values in added.items()},
+            reading,
+            order,
+        )
+
+    def _weigh(self, reading: signals.Reading, rows: Rows) -> dict[str, Values]:
+        ranker, log = self.ranker, self.matches.log
+        matrix = ranker.matrix(reading.signals, len(rows))
+        groups = np.array([name.partition(".")[0] for name in ranker.names])
+        weighed = matrix * ranker.leaning(reading.leans)
+        added = {group: weighed[:, groups == group].sum(axis=1) for group in signals.GROUPS}
+        if self.habits.useful and "feedback" not in self.request.without:
+            useful = np.array([log.ids[row] in self.habits.useful for row in rows.tolist()])
+            added["feedback"] = matrix @ self.habits.adjustment(ranker) + _USEFUL * useful
+        return added
+
+    def _rerank(self, reranker: CrossEncoder, rows: Rows, logits: Values) -> Values:
+        """The cross-encoder's opinion of the leaders, blended in: alone it ranks worse, since it sees no context."""
+        log, query = self.matches.log, self.matches.query
+        leaders = log.order(rows, logits)[:_RERANKED]
+        props = [log.props[row] for row in rows[leaders]]
+        texts = [f"{p.get('speaker', '')}: {excerpt(p['text'], self.matches.importance, 800)}" for p in props]
+        opinion, added = reranker.score(query.text, texts), np.zeros(len(rows))
+        added[leaders] = _RERANKER_WEIGHT * (opinion - opinion.min())
+        return added
+
+    def _replaced(self, rows: Sequence[int], allowed: Mask) -> dict[int, int]:
+        """For each message that answers with something no longer true, the message that says what is."""
+        matches, request, replaced = self.matches, self.request, {}
+        log, knowledge = matches.log, matches.knowledge
+        if "former" in matches.query.wants or matches.query.days or "graph" in request.without:
+            return {}
+        for row in rows:
+            for item in knowledge.holders("EVIDENCE", log.ids[row]):
+                new = validity.successor(item, knowledge, request.as_of, request.now) if self._over(item) else None
+                if new and matches.fit(item, row) >= 0.5:
+                    said = np.array([log.row[id_] for id_ in new.others("EVIDENCE") if id_ in log.row], np.intp)
+                    if len(said := said[allowed[said]]):
+                        replaced[row] = int(said[log.order(said, matches.part[said])[0]])
+        return replaced
+
+    def _over(self, item: Node) -> bool:
+        return validity.superseded(item, self.matches.knowledge, self.request.as_of, self.request.now)
+
+
+def _lift(rows: Rows, logits: Values, replaced: Mapping[int, int]) -> Values:
+    """What puts each current message just above the ones it replaced."""
+    place, lift = {row: i for i, row in enumerate(rows.tolist())}, np.zeros(len(rows))
+    for old, new in replaced.items():
+        if old != new:
+            lift[place[new]] = max(lift[place[new]], logits[place[old]] + 0.1 - logits[place[new]])
+    return lift

@@ -1,0 +1,79 @@
+"""What is asked of an index, and which messages and items its filters let through."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from hgmem.errors import InputError
+from hgmem.recall import words
+from hgmem.recall.knowledge import Knowledge
+from hgmem.recall.log import Log
+from hgmem.recall.matching import Mask
+from hgmem.recall.signals import GROUPS
+
+LAYERS = ("message", "event", "fact", "preference", "episode", "summary", "profile")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One search. Times carry their zone."""
+
+    query: str
+    now: datetime
+    top_k: int = 10
+    layers: Collection[str] | None = None
+    as_of: datetime | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    speaker: str | None = None
+    conversation: str | None = None
+    min_score: float | None = None
+    without: frozenset[str] = frozenset()
+    """Groups of signals to switch off."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.query, str):
+            raise InputError(f"A query must be text, not {type(self.query).__name__}.")
+        if not isinstance(self.top_k, int | np.integer) or self.top_k < 0:
+            raise InputError(f"top_k must be a whole number, 0 or more, not {self.top_k!r}.")
+        if self.layers is not None:
+            layers = (self.layers,) if isinstance(self.layers, str) else tuple(self.layers)
+            object.__setattr__(self, "layers", layers)
+            if not layers:
+                raise InputError(f"No layer was given. Leave `layers` out, or choose from {', '.join(LAYERS)}.")
+            _check("layer", layers, LAYERS)
+        _check("group of signals", self.without, GROUPS)
+
+    def visible(self, log: Log) -> Mask:
+        """The messages that had been said by `as_of`. Those with no time always have."""
+        return ~(log["at"] > (self.as_of.timestamp() if self.as_of else np.inf))
+
+    def timely(self, log: Log) -> Mask:
+        """The messages that pass the filters on time."""
+        passing = self.visible(log)
+        if self.since:
+            passing &= log["at"] >= self.since.timestamp()
+        if self.until:
+            passing &= log["at"] <= self.until.timestamp()
+        return passing
+
+    def placed(self, log: Log, knowledge: Knowledge) -> Mask:
+        """The messages that pass the filters on speaker and conversation."""
+        passing = np.ones(len(log), bool)
+        if self.conversation is not None:
+            passing &= log["conversation"] == log.conversations.get(self.conversation, -1)
+        if self.speaker is not None:
+            codes = [code for name, code in log.speakers.items() if name.casefold() == self.speaker.casefold()]
+            aliased = {entity.id for entity in knowledge.named(words.plain(self.speaker))}
+            passing &= np.isin(log["speaker"], codes or [code for entity, code in +log.voices if entity in aliased])
+        return passing
+
+
+def _check(what: str, given: Collection[str], known: tuple[str, ...]) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f"Unknown {what} {name!r}. Choose from {', '.join(known)}.")
