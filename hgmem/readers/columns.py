@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from hgmem.errors import InputError
+from hgmem.readers.turns import role_of
 
 FIELDS = ("text", "speaker", "role", "at", "conversation", "id", "user")
 
@@ -51,7 +52,6 @@ _RANKS = {
     field: {word: rank for rank, group in enumerate(groups) for word in unicodedata.normalize("NFKD", group).split()}
     for field, groups in _HEADERS.items()
 }
-CLOCK_HEADERS = frozenset(unicodedata.normalize("NFKD", _HEADERS["at"][-1]).split())
 
 
 @lru_cache(maxsize=1024)
@@ -84,7 +84,21 @@ def candidates(headers: Iterable[str], given: Mapping[str, str]) -> dict[str, li
             known = {header: rank for header, rank in known.items() if plain(header) != "userid"}
         if field not in given and known:
             found[field] = [header for header, rank in known.items() if rank == min(known.values())]
-    # Beside a speaker's name, `user_id` is that speaker's id. Only beside a role is it the owner of a memory.
-    if "user" not in given and "role" not in found:
-        found.pop("user", None)
     return found
+
+
+class Owners:
+    """Tells whether a `user_id` column says whose memory a row belongs in, or only who is speaking."""
+
+    def __init__(self) -> None:
+        self._voices: dict[str, set[str]] = {}
+
+    def see(self, user: str, speaker: str, role: str) -> None:
+        if user and len(voices := self._voices.setdefault(user, set())) < 3:
+            voices.add(role.lower() if role_of(role) != "person" else speaker or role)
+
+    def are_owners(self) -> bool:
+        """An owner's id is on both sides of a conversation, and a speaker's id is on one."""
+        roles = {role_of(voice) for voices in self._voices.values() for voice in voices}
+        shared = sum(len(voices) > 1 for voices in self._voices.values())
+        return roles == {"user"} or (shared > 0 and ("person" not in roles or 2 * shared > len(self._voices)))

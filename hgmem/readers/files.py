@@ -20,7 +20,9 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5hkscs"),
 )
-_JSON_START = re.compile(r'\s*(?:\{\s*(?:["}]|\Z)|\[\s*(?:[{\]]|\[\s*\{|\Z)|\[\s*(?:null|\d+|"[^"\n]*")\s*,\s*[{"n])')
+_JSON_START = re.compile(
+    r'\s*(?:\{\s*(?:["}]|\Z)|\[\s*(?:[{\]]|\[\s*[{\[]|\Z)|\[\s*(?:null|\d+|"[^"\n]*")\s*,\s*[{"n])'
+)
 _JSON_TOKEN = re.compile(r'"((?:[^"\\\n]++|\\.)*+)"?(\s*+:)?|[{}]|\n(?=\{")')
 
 

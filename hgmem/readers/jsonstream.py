@@ -119,18 +119,10 @@ def records(reading: Reading, *wrappers: str, checked: bool = False) -> Iterator
     An object that holds its records in an array under one of `wrappers` is unwrapped. A broken document raises
     before its first record, unless it has been `checked` by an earlier pass. A broken line is only reported.
     """
-    if is_json_lines(reading.file):
-        yield from _lines(reading)
-        return
+    by_line = _is_json_lines(reading.file)
     if not checked:
-        deque(_document(reading.file, wrappers), maxlen=0)
-    yield from _document(reading.file, wrappers)
-
-
-def load(file: File) -> Any:
-    """The whole of a small document."""
-    with file.text() as stream:
-        return _Cursor(file.name, stream).value()
+        deque(reading.file.lines() if by_line else _document(reading.file, wrappers), maxlen=0)
+    yield from _lines(reading) if by_line else _document(reading.file, wrappers)
 
 
 def chats(file: File, inside: Collection[str] = ()) -> Iterator[tuple[dict[str, Any], Iterator[Record]]]:
@@ -148,7 +140,7 @@ def chats(file: File, inside: Collection[str] = ()) -> Iterator[tuple[dict[str, 
         deque(messages, maxlen=0)
 
 
-def is_json_lines(file: File) -> bool:
+def _is_json_lines(file: File) -> bool:
     lines = [line.strip() for line in file.head.lstrip().split("\n", 50)[:50] if line.strip()]
     if len(lines) < 2 or lines[0] == "{" or (lines[0].startswith("[") and not lines[0].endswith("]")):
         return False
@@ -172,7 +164,7 @@ def _lines(reading: Reading) -> Iterator[Record]:
         except RecursionError:
             reading.problem(_TOO_DEEP, position)
         except ValueError:
-            reading.problem("not valid JSON" if line.endswith("\n") else "the last line is cut off", position)
+            reading.problem("the line is cut off or is not valid JSON", position)
         else:
             yield position, value
 

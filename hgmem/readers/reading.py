@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any, TypeVar
 
 from hgmem.errors import InputError
 from hgmem.readers import times
 from hgmem.readers.files import File
 from hgmem.records import Message, Problem, Tally
+
+T = TypeVar("T")
 
 
 class BadRecord(ValueError):
@@ -29,8 +32,8 @@ class Reading:
     """The caller named this very file, rather than a folder or zip with others."""
     unread: dict[str, File] = field(default_factory=dict)
     """The files of the same folder that are still to come, by name. A reader removes any that it reads too."""
-    seen: set[str] = field(default_factory=set)
-    """Shared by all the files, for dropping what an export repeats."""
+    shared: dict[str, Any] = field(default_factory=dict)
+    """Lasts for all the files of the source."""
     position: str = ""
 
     def skip(self, reason: str, count: int = 1) -> None:
@@ -46,6 +49,23 @@ class Reading:
 
     def failure(self, message: str) -> InputError:
         return InputError(f"{self.file.name}: {message}")
+
+    def quiet(self) -> Reading:
+        """For a first pass, whose findings the second will report."""
+        return replace(self, tally=Tally())
+
+    def once(self, key: str, make: Callable[[], T]) -> T:
+        """What `make` gave the first time that any file asked for `key`."""
+        if key not in self.shared:
+            self.shared[key] = make()
+        return self.shared[key]  # type: ignore[no-any-return]
+
+    def repeats(self, *identity: str) -> bool:
+        """Whether this or an earlier file already held the same thing."""
+        seen: set[int] = self.once("seen", set)
+        size = len(seen)
+        seen.add(hash(identity))
+        return len(seen) == size
 
     def give_up(self, error: InputError) -> None:
         """Reports that the whole file failed, where others are still to be read."""

@@ -11,7 +11,10 @@ from hgmem.readers.files import File
 from hgmem.readers.reading import Format
 
 # The most particular first, since the first to recognise a file reads it.
-_BUILT_IN = ("chatgpt", "messages")
+_BUILT_IN = (
+    *("claude_code", "codex", "chatgpt", "claude_ai", "gemini", "discord", "meta", "telegram", "slack"),
+    *("sharegpt", "messages", "whatsapp", "delimited", "plain"),
+)
 _ALIASES = {"openai": "messages", "anthropic": "messages", "jsonl": "messages", "tsv": "csv", "text": "plain"}
 _ALIASES |= {"messenger": "meta", "instagram": "meta", "facebook": "meta", "claude": "claude-ai"}
 
@@ -65,7 +68,7 @@ def unrecognised(file: File) -> InputError:
     elif file.is_json:
         keys = sorted(key for key in file.keys if "." not in key)
         cause = (
-            f"the JSON is cut off, has no messages, or is of no known chat format (its keys: "
+            f"the JSON has no messages, or is of no known chat format (its keys: "
             f"{', '.join(keys[:20]) or 'none'}). If each record is a message, pass --columns text=KEY,speaker=KEY"
         )
     else:

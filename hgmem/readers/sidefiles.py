@@ -22,12 +22,13 @@ _NEVER = re.compile(
         | __uploads/.* | [^/]*\.json_Files/.*  # Slack and Discord
     ) $"""
 )
-# A folder that holds one of these is an export, and whatever is not recognised in or below it is its own business.
-_EXPORT_MARKS = re.compile(
-    r"""(?x) chat\.html | export_manifest\.json | channels\.json | archive_browser\.html | Takeout
-    | your_\w+_activity | your_activity_across_facebook | personal_information | profile_information
-    | ads_information | security_and_login_information | start_here\.html | autofill_information\.json"""
+# Folders that hold nothing but one service's export.
+_EXPORT_FOLDERS = re.compile(
+    r"""(?x) Takeout | your_\w+_activity | your_activity_across_facebook | (personal|profile|ads|logged)_information
+    | security_and_login_information | .*WhatsApp.*\.zip"""
 )
+# Files that show an export to be unpacked in their folder, perhaps among other things.
+_EXPORT_FILES = re.compile(r"chat\.html|export_manifest\.json|channels\.json|start_here\.html|your_\w+_activity")
 _SIDE_NAMES = re.compile(
     r"""(?xi) (users?|user_settings|projects|memories|groups|dms|mpims|canvases|lists|integration_logs|sora|shopping
     |file_conversations|huddle_transcripts|group_chats|settings|secret_\w+)\.json | (readme|license|no-data)\.txt"""
@@ -39,19 +40,26 @@ def may_be_chat(relative: PurePosixPath) -> bool:
     return relative.suffix.lower() in _LOG_SUFFIXES | _MAYBE_SUFFIXES and not _NEVER.search(str(relative))
 
 
-def export_folders(files: Iterable[File], root: PurePosixPath) -> set[PurePosixPath]:
-    """The folders at or below `root` that are an export as downloaded."""
-    paths = {path for file in files for path in (file.path, *file.path.parents) if path.is_relative_to(root)}
-    marked = {path for path in paths if _EXPORT_MARKS.fullmatch(path.name)}
-    whatsapp = {path.parent for path in paths if path.name == "_chat.txt" and path.parent.suffix == ".zip"}
-    return whatsapp | {path if path.name == "Takeout" else path.parent for path in marked}
+class Surroundings:
+    """Where in a folder or zip the exports lie."""
 
+    def __init__(self, files: Iterable[File], root: PurePosixPath) -> None:
+        paths = {path for file in files for path in (file.path, *file.path.parents) if path.is_relative_to(root)}
+        self._own = {path for path in paths if _EXPORT_FOLDERS.fullmatch(path.name)}
+        self._shared = {path.parent for path in paths if _EXPORT_FILES.fullmatch(path.name)}
 
-def is_expected(file: File, exports: set[PurePosixPath]) -> bool:
-    """Whether it is no surprise that this file is not a chat."""
-    return (
-        file.path.suffix.lower() not in _LOG_SUFFIXES
-        or bool(_SIDE_NAMES.fullmatch(file.path.name))
-        or file.path.parent.name == "projects"
-        or not exports.isdisjoint(file.path.parents)
-    )
+    def is_side_file(self, file: File) -> bool:
+        """Whether it is known to be an export's own, however much it resembles a table or transcript."""
+        return (
+            bool(_SIDE_NAMES.fullmatch(file.path.name))
+            or (file.path.parent.name == "projects" and file.has("prompt_template"))
+            or not self._own.isdisjoint(file.path.parents)
+        )
+
+    def is_expected(self, file: File) -> bool:
+        """Whether it is no surprise that this file is not a chat."""
+        return (
+            file.path.suffix.lower() not in _LOG_SUFFIXES
+            or self.is_side_file(file)
+            or not self._shared.isdisjoint(file.path.parents)
+        )

@@ -40,10 +40,13 @@ _ZONE_HOURS |= {"aest": 10, "aedt": 11, "awst": 8, "nzst": 12, "nzdt": 13, "sast
 _FILLERS = re.compile(r"\b(?:at|kl|klo|um|uhr|à|às|a las?|alle|om|h|ч|г|р|น|hod)\b")
 _MARKS = re.compile("[\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069\ufeff]")
 
-NUMERIC_DATE = r"(\d{1,4}) ?[-/.年년] ?(\d{1,2}) ?[-/.月월] ?(\d{4}|\d{1,2})(?![\d:])[日일]?"
-_DATE = re.compile(r"(?<![\d:])" + NUMERIC_DATE)
+_DATE = re.compile(r"(?<![\d:])(\d{1,4}) ?[-/.年년] ?(\d{1,2}) ?[-/.月월] ?(\d{4}|\d{1,2})(?![\d:])[日일]?")
 _CLOCK = re.compile(
     r"(\D*)(\d{1,2})(?:[:.]| ?h ?)(\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?(\D*?)(?:([-+])(\d\d?):?(\d\d)?(?: \(.*\))?)?"
+)
+_ODD_CLOCK = re.compile(r"[ ,.]*(?:[^\x00-\x7f]{1,10} ?)?\d\d?[:.]\d\d(?:[:.]\d\d)?(?: ?[^\d\s,;]{1,5})?\s*")
+_NAMED_STAMP = re.compile(
+    r"(?:\d\d?\.? [^\W\d]{3,10}\.?|[^\W\d]{3,10} \d\d?),? \d{4},? \d\d?:\d\d(?::\d\d)?(?: [AaPp][Mm])?"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:|$)|\d{8}T\d")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
@@ -97,6 +100,13 @@ def tidy(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _MARKS.sub("", text)).replace("،", ",").replace("٫", ".")
     return text.strip()
+
+
+def is_stamp(text: str) -> bool:
+    """Whether the text is a date and a time of day, and little else."""
+    if found := numeric_date(text):
+        return bool(clock(found[1]) or _ODD_CLOCK.fullmatch(found[1]))
+    return bool(_NAMED_STAMP.fullmatch(text))
 
 
 def numeric_date(text: str) -> tuple[Fields, str] | None:
@@ -223,4 +233,7 @@ def _with_month_name(text: str) -> datetime | None:
         return None
     import dateparser
 
-    return dateparser.parse(text, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
+    found: datetime | None = dateparser.parse(text, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
+    if found is None or (offset := found.utcoffset()) is None:
+        return found
+    return found.replace(tzinfo=timezone(offset))

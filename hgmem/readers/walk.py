@@ -8,15 +8,15 @@ import os
 import warnings
 import zipfile
 import zlib
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hgmem.errors import InputError
-from hgmem.readers import limits, registry, sidefiles, sources, times, turns
+from hgmem.readers import jsonstream, limits, registry, sidefiles, sources, times, turns
 from hgmem.readers.columns import checked
 from hgmem.readers.files import File
 from hgmem.readers.identity import Numbers, composed, digest, encodable, fingerprint, opening
@@ -25,6 +25,9 @@ from hgmem.records import Message, Problem, Tally
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_GENERAL = ("messages", "csv", "plain")
+"""Formats loose enough to match a file that merely comes with an export."""
 
 
 def read(
@@ -55,7 +58,7 @@ class _Walk:
     forced: Format | None
     date_order: str | None
     columns: Mapping[str, str]
-    seen: set[str] = field(default_factory=set)
+    shared: dict[str, Any] = field(default_factory=dict)
     passed_over: list[str] = field(default_factory=list)
 
     def source(self, source: object) -> Iterator[Message]:
@@ -101,12 +104,11 @@ class _Walk:
     def _many(
         self, files: list[File], root: PurePosixPath, budget: sources.Budget | None, depth: int
     ) -> Iterator[Message]:
-        exports = sidefiles.export_folders(files, root)
+        around = sidefiles.Surroundings(files, root)
         folders: dict[PurePosixPath, dict[str, File]] = defaultdict(dict)
         for file in files:
             if sidefiles.may_be_chat(file.path.relative_to(root)):
                 folders[file.path.parent][file.path.name] = file
-        alone = depth == 1 and sum(map(len, folders.values())) == 1 and not self.seen
         for unread in folders.values():
             for name in list(unread):
                 if name not in unread:
@@ -116,8 +118,8 @@ class _Walk:
                     with _readable(file):
                         if file.path.suffix.lower() == ".zip":
                             yield from self._zip(file, budget, depth + 1)
-                        elif chosen := self._format_among_others(file, sidefiles.is_expected(file, exports)):
-                            yield from self._file(replace(self._reading(file), alone=alone, unread=unread), chosen)
+                        elif chosen := self._format_among_others(file, around):
+                            yield from self._file(replace(self._reading(file), alone=False, unread=unread), chosen)
                 except InputError as error:
                     self._reading(file).give_up(error)
 
@@ -140,23 +142,23 @@ class _Walk:
             return found
         if self.columns:
             return registry.named("messages" if file.is_json else "csv")
+        if file.is_json:  # If it is broken, that is the likelier cause, and it has a line to show.
+            deque(jsonstream.records(self._reading(file).quiet(), checked=True), maxlen=0)
         raise registry.unrecognised(file)
 
-    def _format_among_others(self, file: File, expected: bool) -> Format | None:
-        if self.forced and self.forced.recognise(file):
-            return self.forced
-        found = registry.recognised(file)
-        if expected and found and found.recognise is registry.named("messages").recognise and not _is_log(file):
+    def _format_among_others(self, file: File, around: sidefiles.Surroundings) -> Format | None:
+        found = self.forced if self.forced and self.forced.recognise(file) else registry.recognised(file)
+        if found and found.name in _GENERAL and around.is_side_file(file):
             found = None
-        if found and not self.forced:
+        if found and (self.forced is None or found is self.forced):
             return found
-        if found or expected:
+        if found or around.is_expected(file):
             self.passed_over.append(file.path.name)
             return None
         return self.forced or self._format(file)
 
     def _reading(self, file: File) -> Reading:
-        return Reading(file, self.tally, self.date_order, self.columns, seen=self.seen)
+        return Reading(file, self.tally, self.date_order, self.columns, shared=self.shared)
 
     def _unreadable(self, error: OSError) -> None:
         self.tally.problems.append(Problem(encodable(str(error.filename)), "", str(error.strerror), fatal=True))
@@ -170,11 +172,6 @@ class _Walk:
             f"{name}: no messages were found{others}. The formats are {', '.join(registry.formats())}; "
             "where a service offers HTML or JSON, export JSON."
         )
-
-
-def _is_log(file: File) -> bool:
-    """Exports hold many lists with a name and a text. Only one with roles is a message log."""
-    return any(key.rpartition(".")[2] == "role" for key in file.keys)
 
 
 @contextmanager
