@@ -7,11 +7,13 @@ only what was checked: no comment, no backslash and no unusual space.
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from hgmem.errors import QueryError
 
 MAX_LENGTH = 100_000
+MAX_NESTING = 50  # Neo4j's parser slows down steeply with depth, and cannot be interrupted
 
 _TOKEN = re.compile(
     r"""(?P<space>\s+|//[^\r\n]*|/\*.*?\*/)
@@ -26,6 +28,7 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _ESCAPED = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f", "'": "'", '"': '"', "\\": "\\"}
 
+_NESTING = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 _OPENERS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL"}
 _WRITES = {"CREATE", "INSERT", "MERGE", "SET", "REMOVE", "DELETE", "DETACH", "FOREACH", "DROP", "ALTER"}
 _COMMANDS = {"USE", "SHOW", "TERMINATE"}
@@ -62,7 +65,9 @@ def checked(query: str) -> tuple[str, dict[str, str]]:
     tokens = list(_tokens(query))
     while tokens and (tokens[-1].kind == "space" or tokens[-1].text == ";"):
         tokens.pop()
-    _check([token for token in tokens if token.kind != "space"])
+    significant = [token for token in tokens if token.kind != "space"]
+    _check_clauses(significant)
+    _check_shape(significant)
 
     pieces: list[str] = []
     strings: dict[str, str] = {}
@@ -96,7 +101,7 @@ def _unescape(match: re.Match[str]) -> str:
     return chr(int(code[1:], 16)) if len(code) == 5 else _ESCAPED.get(code, match[0])
 
 
-def _check(tokens: list[_Token]) -> None:
+def _check_clauses(tokens: list[_Token]) -> None:
     padded = [_END, _END, *tokens, _END]
     for at in range(2, len(padded) - 1):
         before, token, after = padded[at - 1 : at + 2]
@@ -121,11 +126,18 @@ def _check(tokens: list[_Token]) -> None:
             raise QueryError(
                 f"{token.keyword} is refused: queries are read-only. If it is a name, put it in backticks."
             )
+
+
+def _check_shape(tokens: list[_Token]) -> None:
     first = next((token for token in tokens if token.keyword not in ("EXPLAIN", "PROFILE")), _END)
     if first.keyword not in _OPENERS:
         raise QueryError(
             f"A read-only query starts with MATCH, OPTIONAL MATCH, WITH, UNWIND, CALL or RETURN, not {first.text!r}."
         )
+    if first.keyword != "CALL" and not any(token.keyword == "RETURN" for token in tokens):
+        raise QueryError("The query has no RETURN. Add one that names the values you want.")
+    if max(accumulate(_NESTING.get(token.text, 0) for token in tokens)) > MAX_NESTING:
+        raise QueryError(f"The query nests brackets over {MAX_NESTING} deep. Split it up with WITH.")
 
 
 def _dotted(tokens: list[_Token], at: int) -> tuple[str, _Token]:

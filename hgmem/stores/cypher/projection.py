@@ -96,7 +96,9 @@ class Projection:
             if len(result) > max_rows:
                 raise values.too_many_rows(max_rows)
             columns = list(result.columns)
-            return values.Table(columns, [[self._plain(row[name]) for name in columns] for row in result.to_list()])
+            rows = [[self._plain(row[name]) for name in columns] for row in result.to_list()]
+            # KGLite leaves the closing backtick on the column of a quoted variable.
+            return values.Table([re.sub(r"^([^`]+)`$", r"\1", name) for name in columns], rows)
         except kglite.CypherTimeoutError:
             raise values.too_slow(timeout) from None
         except kglite.ReadOnlyError:
@@ -105,6 +107,10 @@ class Projection:
             if re.search("max_work_units|work budget", str(error)):
                 raise QueryError(
                     "The query passed its limit of intermediate rows. Narrow its patterns, or connect them."
+                ) from None
+            if re.search("no (FULLTEXT|VECTOR) index", str(error)):
+                raise QueryError(
+                    "The full-text and vector indexes exist only on Neo4j, for a query with no user. Use `search`."
                 ) from None
             raise QueryError(str(error)) from None
 
@@ -118,8 +124,7 @@ class Projection:
         # KGLite returns graph values as dicts, which only their shape tells from a query's own maps.
         match value:
             case {"id": int(), "labels": [str(label)], "properties": dict(found)} if len(value) == 3:
-                names = ("id", "user_id", *schema.LABELS.get(label, {}).get("properties", ()))
-                return {name: self._plain(found[name]) for name in names if found.get(name) is not None}
+                return {name: self._plain(found[name]) for name in values.public(label) if found.get(name) is not None}
             case {"id": int(), "start": int(start), "end": int(end), "type": str(type_), "properties": dict(found)} if (
                 0 <= min(start, end) <= max(start, end) < len(self._ids)
             ):

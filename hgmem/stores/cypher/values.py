@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
+from hgmem import schema
 from hgmem.errors import QueryError
 
 _MAX_DEPTH = 50
@@ -22,6 +23,11 @@ def utc(moment: datetime) -> datetime:
     """The same instant as a plain datetime in UTC. Zoneless means UTC."""
     moment = moment.astimezone(UTC) if moment.tzinfo else moment
     return datetime.combine(moment.date(), moment.time(), UTC)
+
+
+def public(label: str) -> tuple[str, ...]:
+    """The schema's properties of a label, in the order in which a node's dict has them."""
+    return ("id", "user_id", *schema.LABELS.get(label, {}).get("properties", ()))
 
 
 def relationship(type_: str, start: Any, end: Any, properties: Mapping[str, Any]) -> dict[str, Any]:
