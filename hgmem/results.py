@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
-from hgmem.records import Problem
+from hgmem.records import Message, Problem
+
+_PROBLEMS_SHOWN = 20
+_CELL_WIDTH = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,3 +38,140 @@ class Hit:
     sources: tuple[str, ...]
     """The `source_id`s of the messages behind it. A message has exactly one."""
     why: Why = field(default_factory=Why)
+
+    def _repr_html_(self) -> str:
+        return Hits([self])._repr_html_()
+
+
+class Hits(list[Hit]):
+    """A list of hits that a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        rows = [(f"{hit.score:.2f}", hit.layer, _day(hit.at), hit.speaker or "", hit.text) for hit in self]
+        return _table(("score", "layer", "date", "speaker", "text"), rows) if self else "<p>Nothing recalled.</p>"
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What an ingest did."""
+
+    added: int = 0
+    known: int = 0
+    """Messages that were stored already."""
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    """Counts by reason."""
+    problems: Sequence[Problem] = field(default_factory=list)
+    notes: Sequence[str] = field(default_factory=list)
+    speakers: Mapping[str, int] = field(default_factory=dict)
+    """How many of the messages each one spoke."""
+
+    def __str__(self) -> str:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
+        skipped = f"{sum(self.skipped.values()):,} skipped" + (f" ({reasons})" if reasons else "")
+        lines = [f"{self.added:,} added, {self.known:,} already known, {skipped}."]
+        lines += [f"Problem: {problem}" for problem in self.problems[:_PROBLEMS_SHOWN]]
+        if len(self.problems) > _PROBLEMS_SHOWN:
+            lines.append(f"... and {len(self.problems) - _PROBLEMS_SHOWN:,} more problems.")
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<p>{_escaped(line)}</p>" for line in str(self).split("\n"))
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    """What a dry run found in some logs."""
+
+    formats: Mapping[str, int]
+    messages: int
+    conversations: int
+    speakers: Mapping[str, int]
+    first: datetime | None
+    last: datetime | None
+    undated: int
+    skipped: Mapping[str, int]
+    problems: Sequence[Problem]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """Something that holds of a person."""
+
+    id: str
+    text: str
+    predicate: str
+    value: str
+    valid_at: datetime | None
+    invalid_at: datetime | None
+    confidence: float
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Preference:
+    """A person's taste, constraint or standing instruction."""
+
+    id: str
+    text: str
+    target: str
+    polarity: str
+    kind: str
+    strength: float
+    valid_at: datetime | None
+    invalid_at: datetime | None
+    confidence: float
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """What is known of one person. `text` holds the most salient part; the lists hold all, most salient first."""
+
+    text: str
+    facts: Sequence[Fact]
+    preferences: Sequence[Preference]
+
+    def __str__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        # Not through Markdown, which would turn a user's words into links and images.
+        tags = {"#": "h3", "##": "h4", "-": "li"}
+        parts = []
+        for line in filter(None, self.text.split("\n")):
+            mark, _, rest = line.partition(" ")
+            tag = tags.get(mark, "p")
+            parts.append(f"<{tag}>{_escaped(rest if mark in tags else line)}</{tag}>")
+        return "".join(parts).replace("</h4><li>", "</h4><ul><li>").replace("</li><h4>", "</li></ul><h4>") + "</ul>"
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    """What `forget` erased, or would erase."""
+
+    messages: Sequence[Message]
+    removed: Mapping[str, int]
+    """How many fewer nodes each label has."""
+
+
+def _day(at: datetime | None) -> str:
+    return at.date().isoformat() if at else ""
+
+
+def _escaped(text: str) -> str:
+    """A dollar sign gets an element of its own, or notebooks would typeset what lies between two as maths."""
+    return html.escape(text).replace("$", "<span>$</span>")
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def row(tag: str, cells: Sequence[str]) -> str:
+        styles = ["white-space:nowrap"] * (len(cells) - 1) + ["white-space:pre-line"]
+        tagged = (
+            f'<{tag} style="text-align:left;{style}">{_escaped(cell[:_CELL_WIDTH])}</{tag}>'
+            for cell, style in zip(cells, styles, strict=True)
+        )
+        return f"<tr>{''.join(tagged)}</tr>"
+
+    body = "".join(row("td", cells) for cells in rows)
+    return f"<table><thead>{row('th', headers)}</thead><tbody>{body}</tbody></table>"

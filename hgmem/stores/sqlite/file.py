@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 600  # another process may be rebuilding a large memory
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "is not an hgmem store. Name another file, or a new one to start a store.",
     sqlite3.SQLITE_CORRUPT: "is damaged. Restore it from a backup, or ingest the logs into a new file.",
-    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and run this again; no finished batch is lost.",
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and run this again; nothing stored is lost.",
     sqlite3.SQLITE_IOERR: "cannot be read or written. Check the disk and its free space, then run this again.",
     sqlite3.SQLITE_READONLY: "is read-only. Check the permissions of the file and its folder.",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that it is a file, and the permissions of it and its folder.",

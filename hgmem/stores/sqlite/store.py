@@ -21,7 +21,10 @@ _SCRUB_PATIENCE_SECONDS = 60
 
 _SET_HEAD = "INSERT INTO users (id, head) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET head = excluded.head"
 _STORED = "SELECT id, n, links FROM nodes WHERE +user = ? AND id IN (SELECT value FROM json_each(?))"
-_PUT = f"INSERT OR REPLACE INTO nodes (n, user, revision, {COLUMNS}) VALUES ({', '.join('?' * 13)})"
+_PUT = f"""
+INSERT INTO nodes (n, user, revision, {COLUMNS}) VALUES ({", ".join("?" * 13)})
+ON CONFLICT (n) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in f"revision, {COLUMNS}".split(", "))}
+"""
 
 
 class SqliteStore:

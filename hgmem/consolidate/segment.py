@@ -1,0 +1,54 @@
+"""Where one episode ends and the next begins."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hgmem.consolidate.turns import UNDATED, Turn
+
+LONG_GAP, SHORT_GAP = 6 * 3600, 45 * 60
+WINDOW = 4  # messages compared on each side of a possible cut
+MIN_LENGTH, MAX_LENGTH = 6, 60
+SHIFT, SHIFT_AFTER_PAUSE = 1.3, 1.1
+LOOKAHEAD = WINDOW + 2
+"""A cut depends on this many messages from it onward, and on none before its episode."""
+
+
+def vectors_of(turns: Sequence[Turn]) -> NDArray[np.float32]:
+    raw = b"".join(turn.node.vector for turn in turns)
+    return np.frombuffer(raw, dtype="<f2").astype(np.float32).reshape(len(turns), -1)
+
+
+def split(turns: Sequence[Turn]) -> list[Sequence[Turn]]:
+    """Cut a conversation, or its rest from an episode's start, at gaps in time and shifts of topic."""
+    if len(turns) < 2:
+        return [turns] if turns else []
+    vectors = vectors_of(turns)
+    times = [turn.notes.order[0] for turn in turns]
+    gaps = [0.0, *(b - a if a != UNDATED else 0.0 for a, b in itertools.pairwise(times))]
+    shifts = [
+        0.0 if turn.node.props["role"] == "assistant" else _shift(vectors, gaps, at) for at, turn in enumerate(turns)
+    ]
+    episodes, start = [], 0
+    for at in range(1, len(turns)):
+        length = at - start
+        needed = SHIFT_AFTER_PAUSE if gaps[at] > SHORT_GAP else SHIFT
+        shifted = length >= MIN_LENGTH and shifts[at] >= max(needed, *shifts[at : at + LOOKAHEAD - WINDOW + 1])
+        if gaps[at] > LONG_GAP or length >= MAX_LENGTH or shifted:
+            episodes.append(turns[start:at])
+            start = at
+    return [*episodes, turns[start:]]
+
+
+def _shift(vectors: NDArray[np.float32], gaps: list[float], at: int) -> float:
+    """How far apart the two sides are, relative to the spread within each. A ratio holds for any model."""
+    if not WINDOW <= at <= len(vectors) - WINDOW or max(gaps[at + 1 : at + WINDOW]) > LONG_GAP:
+        return 0.0
+    before, after = vectors[at - WINDOW : at].sum(axis=0), vectors[at : at + WINDOW].sum(axis=0)
+    across = 1 - float(before @ after) / WINDOW**2
+    within = 1 - (float(before @ before + after @ after) - 2 * WINDOW) / (2 * WINDOW * (WINDOW - 1))
+    return round(across / max(within, 0.02), 4)
