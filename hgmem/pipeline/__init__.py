@@ -1,0 +1,1 @@
+"""Where the stages meet: the jobs behind `Memory`'s methods."""

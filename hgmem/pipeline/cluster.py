@@ -1,0 +1,92 @@
+"""Ingest on a Dask cluster: a task for each user, writing straight to Neo4j.
+
+Logs are read where the command runs, so workers need no shared disk. A task is safe to run twice, which is
+all that Dask needs to survive a lost worker.
+"""
+
+from __future__ import annotations
+
+import logging
+import uuid
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from hgmem.errors import HgmemError, InputError, StoreError
+from hgmem.pipeline.engine import Engine
+from hgmem.pipeline.ingest import Ingest, Options
+from hgmem.records import Message, Problem
+from hgmem.results import Report
+from hgmem.stores import open_store, scheme_of
+
+CONNECT_SECONDS = 20
+QUEUED_MESSAGES = 200_000  # sent ahead of the workers, which bounds memory here and on the scheduler
+
+
+@dataclass(frozen=True, repr=False)  # Dask logs a failed task's arguments, and these hold a password and chats
+class _Task:
+    address: tuple[Any, ...]
+    stages: tuple[Any, ...]
+    options: Options
+    messages: list[Message]
+
+
+def _ingest(task: _Task) -> dict[str, Report]:
+    try:
+        engine = Engine(open_store(*task.address), *task.stages, workers=1)
+        try:
+            return Ingest(engine, task.options).run(task.messages)
+        finally:
+            engine.close()
+    except HgmemError as error:
+        return _failed(task.messages[0].user_id, error)
+
+
+def _failed(user_id: str, error: object) -> dict[str, Report]:
+    return {user_id: Report(problems=[Problem("", "", f"{error}", fatal=True)])}
+
+
+def run(
+    scheduler: str,
+    address: tuple[Any, ...],
+    engine: Engine,
+    options: Options,
+    users: Iterable[tuple[str, list[Message]]],
+    progress: Callable[[int], None] | None,
+) -> dict[str, Report]:
+    if not scheme_of(address[0]):
+        raise InputError("A cluster cannot share a file. Give a neo4j:// store, or leave the scheduler out.")
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("A scheduler needs Dask. Install hgmem with its `dask` extra.") from None
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise StoreError(f"No Dask scheduler answers at {scheduler}. Check the address, and that it runs.") from None
+
+    reports: dict[str, Report] = {}
+    running: dict[Any, tuple[str, int]] = {}
+
+    def collect(limit: int) -> None:
+        while sum(size for _, size in running.values()) > limit:
+            for future in distributed.wait(list(running), return_when="FIRST_COMPLETED").done:
+                user_id, size = running.pop(future)
+                try:
+                    done = future.result()
+                except distributed.KilledWorker:
+                    done = _failed(user_id, "Its task killed several workers, most likely for lack of memory.")
+                reports.update(done)
+                if progress:
+                    progress(size)
+
+    with client:
+        if not client.nthreads():
+            logging.getLogger("hgmem").warning("The scheduler has no workers yet. Waiting for one.")
+        stages = engine.embedder, engine.extractor, engine.summariser
+        for user_id, own in users:
+            task = _Task(address, stages, options, own)
+            running[client.submit(_ingest, task, key=f"hgmem-ingest-{uuid.uuid4().hex}")] = user_id, len(own)
+            collect(QUEUED_MESSAGES)
+        collect(0)
+    return reports

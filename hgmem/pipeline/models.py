@@ -1,0 +1,77 @@
+"""The model work on each message, and the choice of embedding model."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+import msgspec
+
+from hgmem import embed, recall
+from hgmem.consolidate.turns import Prepared
+from hgmem.errors import ModelError
+from hgmem.extract import SpacyExtractor
+from hgmem.records import Analysis, Claim, Embedder, Extractor, Message
+
+Pair = tuple[Message, Message | None]
+
+embedder_named = functools.cache(embed.load)
+
+
+def choose_embedder(chosen: Embedder | None, recorded: str) -> Embedder:
+    """The caller's model if it is the one that the memory was built with, else that one."""
+    if chosen is None:
+        return embedder_named(recorded or embed.DEFAULT)
+    if recorded and recorded != chosen.name:
+        raise ModelError(
+            f"This memory was embedded with {recorded}, not {chosen.name}. Leave the model out, or embed it "
+            f"again with `hgmem rebuild --model {chosen.name}` (in Python, `Memory.rebuild`)."
+        )
+    return chosen
+
+
+@dataclass(frozen=True)
+class Models:
+    """All that a worker needs to prepare messages."""
+
+    extractor: Extractor
+    embedder: Embedder
+
+    @property
+    def portable(self) -> bool:
+        """Whether to use workers unasked. Other models may hold a GPU, a connection or their own threads."""
+        return type(self.extractor) is SpacyExtractor and type(self.embedder) is type(embed.load())
+
+    def fetch(self) -> None:
+        """Get any missing model now, once, rather than in each worker."""
+        for model in (self.extractor, self.embedder):
+            getattr(model, "prepare", lambda: None)()
+
+    def prepare(self, pairs: Sequence[Pair]) -> list[Prepared]:
+        analyses = list(self.extractor.extract(pairs))
+        if len(analyses) != len(pairs):
+            raise ModelError(f"The extractor gave {len(analyses)} analyses for {len(pairs)} messages. Give one each.")
+        prepared = []
+        for (message, _), found in zip(pairs, analyses, strict=True):
+            analysis = _checked(found, message)
+            prepared.append(Prepared(analysis, *recall.encode(message, analysis, self.embedder)))
+        return prepared
+
+
+def _checked(analysis: Analysis, message: Message) -> Analysis:
+    """The analysis as it will read back from the store. A user's own extractor may return anything."""
+
+    def zoned(at: datetime | None) -> datetime | None:
+        return at and (at if at.tzinfo else at.replace(tzinfo=message.at.tzinfo if message.at else UTC))
+
+    def complete(claim: Claim) -> Claim:
+        span = claim.span if claim.span[1] else (0, len(message.text))
+        return replace(claim, start_at=zoned(claim.start_at), end_at=zoned(claim.end_at or claim.start_at), span=span)
+
+    try:
+        whole = replace(analysis, claims=tuple(map(complete, analysis.claims)))
+        return msgspec.json.decode(msgspec.json.encode(whole, enc_hook=float), type=Analysis)
+    except (msgspec.MsgspecError, TypeError, AttributeError) as error:
+        raise ModelError(f"The extractor's analysis of message {message.id!r} is not valid: {error}") from error
