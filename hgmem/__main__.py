@@ -1,0 +1,3 @@
+from hgmem.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""The `hgmem` command."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import logging
+import os
+import sys
+from typing import Any
+
+import click
+
+from hgmem.cli import output
+from hgmem.errors import HgmemError
+
+# By heading in the help: each command's name, and the module that defines it.
+_COMMANDS = {
+    "Start": {"demo": "demo", "ingest": "adding", "add": "adding", "owner": "adding"},
+    "Recall": dict.fromkeys(("search", "context", "profile", "timeline", "history", "cypher", "stats"), "asking"),
+    "Explore and serve": {"explore": "serve", "mcp": "serve"},
+    "Improve": {**dict.fromkeys(("feedback", "retract", "correct", "pin", "merge"), "improving"), "eval": "evaluate"},
+    "Look after": dict.fromkeys(("forget", "rebuild", "check", "copy", "export", "import"), "keeping"),
+}
+_MODULES = {name: module for commands in _COMMANDS.values() for name, module in commands.items()}
+
+
+class _Commands(click.Group):
+    """Loads only the command that is run, and reports failures in a line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        defined = vars(importlib.import_module(f"hgmem.cli.{_MODULES[cmd_name]}")).values()
+        return next(one for one in defined if isinstance(one, click.Command) and one.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in _COMMANDS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(heading):
+                formatter.write_dl([(f"{name:8}", one.get_short_help_str(68)) for name, one in commands.items() if one])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except HgmemError as error:
+            raise click.ClickException(output.safe(str(error))) from error
+        except KeyboardInterrupt:
+            output.say("Interrupted. What was finished is stored; run the command again to go on.", err=True)
+            sys.exit(130)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if os.environ.get("HGMEM_DEBUG"):
+                raise
+            text = f"{type(error).__name__}: {error}. Set HGMEM_DEBUG=1 to see where this happened."
+            raise click.ClickException(output.safe(text)) from error
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        output.say(record.getMessage(), err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="hgmem")
+def cli() -> None:
+    """Long-term memory from chat logs: a knowledge graph with personalised recall and no LLM."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a legacy code page cannot show every script
+    logging.getLogger("hgmem").addHandler(_Notices())
+    from hgmem.extract import skip_torch
+
+    skip_torch()
+    cli(prog_name="hgmem", windows_expand_args=False)

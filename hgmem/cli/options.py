@@ -1,0 +1,72 @@
+"""The options that commands share, and opening the memory that they name."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hgmem.errors import InputError, StoreError
+
+if TYPE_CHECKING:
+    from hgmem.memory import Memory
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+DEFAULT_DB = "memory.hgmem"
+DEFAULT_USER = "default"
+
+db = click.option(
+    "--db",
+    envvar=["HGMEM_DB", "NEO4J_URI"],
+    default=DEFAULT_DB,
+    metavar="FILE|URI",
+    help=f"The store: a file, or a neo4j:// or bolt:// URI. Default: $HGMEM_DB, $NEO4J_URI or {DEFAULT_DB}.",
+)
+user = click.option(
+    "--user", envvar="HGMEM_USER", metavar="ID", help="Whose memory. Default: $HGMEM_USER, or the store's only user."
+)
+any_user = click.option("--user", metavar="ID", help="Only this user. Default: all.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV that is safe to open in a spreadsheet.")
+as_of = click.option("--as-of", metavar="DATE", help="Show memory as it held on this date.")
+now = click.option("--now", metavar="DATE", help="The date that words such as 'last week' count from.")
+model = click.option("--model", metavar="NAME", help="The embedding model. Default: the store's own.")
+workers = click.option("--workers", type=click.IntRange(min=1), metavar="N", help="Processes. Default: one a core.")
+
+
+@contextlib.contextmanager
+def open_memory(db: str, *, create: bool = False, **settings: Any) -> Iterator[Memory]:
+    """Only a command that stores something may create a file. For the others, a missing one is a misspelling."""
+    from hgmem.memory import Memory
+
+    if not create and "://" not in db and not Path(db).expanduser().exists():
+        raise StoreError(f"There is no store at {db}. Name one with --db, or make one with `hgmem ingest`.")
+    with Memory(db, **settings) as memory:
+        yield memory
+
+
+def chosen_user(memory: Memory, user: str | None, *, create: bool = False) -> str:
+    """The user that was named, else the only one."""
+    if user is not None and create:
+        return user
+    users = memory.users()
+    listed = ", ".join(users[:20]) + (", ..." if len(users) > 20 else "")
+    if user is not None and user not in users:
+        raise InputError(
+            f"There is no user {user!r} in this store. " + (f"It has: {listed}." if users else "It is empty.")
+        )
+    if user is None and len(users) > 1:
+        raise InputError(f"This store has several users. Name one with --user: {listed}.")
+    if not users and not create:
+        raise InputError("This store is empty. Add to it with `hgmem ingest`.")
+    return user or (users[0] if users else DEFAULT_USER)
+
+
+@contextlib.contextmanager
+def open_user(db: str, user: str | None, *, create: bool = False, **settings: Any) -> Iterator[tuple[Memory, str]]:
+    with open_memory(db, create=create, **settings) as memory:
+        yield memory, chosen_user(memory, user, create=create)
