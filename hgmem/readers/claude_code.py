@@ -40,7 +40,7 @@ def read(reading: Reading) -> Iterator[Message]:
     title = session = ""
     for position, line in jsonstream.records(reading):
         with reading.record(position):
-            kind = line.get("type")
+            kind = turns.keyword(line.get("type"))
             session = label(line.get("sessionId") or line.get("session_id")) or session
             title = label(line.get("customTitle") or line.get("aiTitle")) or title
             if kind == "summary":

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Literal
 
 from hgmem.readers import columns, limits, table
 from hgmem.readers.files import File
@@ -31,7 +31,7 @@ class _Layout:
     quoted: bool = True
 
     def reader(self, lines: Iterable[str], *, strict: bool = False) -> Any:
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, quoting=quoting, strict=strict)
 
 
@@ -39,7 +39,8 @@ def recognise(file: File) -> bool:
     if file.is_json or not (layout := _layout(file, {})):
         return False
     # A table with unclear columns is claimed too, so that its headers can be listed.
-    return layout.known == 2 or file.path.suffix.lower() in (".csv", ".tsv")
+    half_clear = layout.known == 1 and layout.skip == 1 and all(len(h) < 30 and ":" not in h for h in layout.headers)
+    return layout.known == 2 or half_clear or file.path.suffix.lower() in (".csv", ".tsv")
 
 
 def read(reading: Reading) -> Iterator[Message]:
@@ -82,7 +83,7 @@ def _rows(reading: Reading, layout: _Layout) -> Iterator[tuple[str, Sequence[str
     for row in rows:
         position, start = f"line {start}", rows.line_num + 1
         cells = [cell.strip() for cell in row]
-        if not any(cells) or cells == [_END] or cells == layout.headers:
+        if not any(cells) or cells in ([_END], ["```"], layout.headers):
             continue
         if cells[-1].endswith(_END):
             raise reading.failure(

@@ -29,7 +29,7 @@ def read(reading: Reading) -> Iterator[Message]:
                 key = f"discord-{label(channel['id'])}" if channel.get("id") else ""
                 forwarded = not record.get("content") and (record.get("forwardedMessage") or {}).get("content")
                 text, number = forwarded or record["content"] or "", label(record.get("id"))
-                if str(record.get("type", 0)).lower() not in _SPEECH:
+                if turns.keyword(record.get("type") or 0) not in _SPEECH:
                     reading.skip(turns.NOTICE)
                     continue
                 if not text.strip():

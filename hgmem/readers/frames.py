@@ -38,7 +38,7 @@ def read(frame: Any, reading: Reading) -> Iterator[Message]:
             return value.strip() or None
         if not pd.api.types.is_scalar(value):
             return value.tolist() if hasattr(value, "tolist") else value
-        return None if pd.isna(value) else value  # type: ignore[call-overload]
+        return None if pd.isna(value) else value
 
     def rows() -> Iterator[tuple[str, Sequence[Any]]]:
         for number, row in enumerate(frame.itertuples(index=False, name=None)):

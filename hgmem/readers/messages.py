@@ -69,11 +69,16 @@ def _survey(quiet: Reading, wrappers: list[str]) -> _Survey:
 
 def _messages(reading: Reading, wrappers: list[str], owned: bool) -> Iterator[Message]:
     numbers = Numbers()
+    users: dict[str, str] = {}
     for position, record in jsonstream.records(reading, *wrappers, checked=True):
         with reading.record(position):
             if (listed := _listed(record)) is not None:
                 yield from _conversation(reading, record if isinstance(record, dict) else {}, listed, numbers, owned)
             elif message := _turn(reading, record, {}, owned):
+                if message.user_id:
+                    users[message.conversation] = message.user_id
+                elif message.role == "assistant" and message.conversation in users:  # Replies often leave it out.
+                    message = replace(message, user_id=users[message.conversation])
                 yield message
 
 

@@ -71,14 +71,16 @@ def _repaired(text: str) -> str:
     import ftfy
 
     # ftfy wants more evidence than a lone "Å¡" gives, but where every accent is such a pair there is no doubt.
-    return text.encode("latin-1").decode() if _ALL_PAIRS.fullmatch(text) else ftfy.fix_encoding(text)
+    if _ALL_PAIRS.fullmatch(text):
+        return text.encode("latin-1").decode()
+    return ftfy.fix_encoding(text, decode_inconsistent_utf8=False)
 
 
-def _generated(kind: str) -> re.Pattern[str]:
-    return re.compile(f"(?i)(?:{'|'.join(markers('meta')[kind])})\\.?".replace("NAME", "\0"))
+def _generated(kind: str, ending: str) -> re.Pattern[str]:
+    return re.compile(f"(?i)(?:{'|'.join(markers('meta')[kind])}){ending}".replace("NAME", "\0"))
 
 
-_GENERATED = {turns.NOTICE: _generated("notices"), turns.MEDIA: _generated("attachments")}
+_GENERATED = {turns.NOTICE: _generated("notices", r"\.?"), turns.MEDIA: _generated("attachments", r"\.")}
 
 
 def _unspoken(record: dict[str, Any], name: str, text: str) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from functools import cache
 from importlib import import_module
@@ -65,6 +66,8 @@ def unrecognised(file: File) -> InputError:
         cause = "this is not a zip, whatever its name. Download it again"
     elif head[:15].lower().startswith(("<!doctype html", "<html")):
         cause = "this is a web page. Export the chat again and choose JSON"
+    elif re.match(r"((```|//|#).*\n)+\s*[\[{]", head[:2000]):
+        cause = "line 1 is a comment or a code fence, which JSON does not allow. Keep only the JSON"
     elif file.is_json:
         keys = sorted(key for key in file.keys if "." not in key)
         cause = (

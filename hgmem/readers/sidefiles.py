@@ -30,8 +30,12 @@ _EXPORT_FOLDERS = re.compile(
 # Files that show an export to be unpacked in their folder, perhaps among other things.
 _EXPORT_FILES = re.compile(r"chat\.html|export_manifest\.json|channels\.json|start_here\.html|your_\w+_activity")
 _SIDE_NAMES = re.compile(
-    r"""(?xi) (users?|user_settings|projects|memories|groups|dms|mpims|canvases|lists|integration_logs|sora|shopping
-    |file_conversations|huddle_transcripts|group_chats|settings|secret_\w+)\.json | (readme|license|no-data)\.txt"""
+    r"""(?xi) (readme | license | no-data) \.txt | (
+        user | user_settings | sora | shopping | group_chats  # ChatGPT
+        | users | projects | memories  # Claude.ai
+        | org_users | channels | groups | dms | mpims | canvases | lists | integration_logs  # Slack
+        | file_conversations | huddle_transcripts
+    ) \.json"""
 )
 
 

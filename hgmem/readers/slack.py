@@ -48,7 +48,7 @@ def read(reading: Reading) -> Iterator[Message]:
     for position, record in list(jsonstream.records(reading, "messages", checked=True)):
         with reading.record(position):
             subtype = record.get("subtype") or None
-            if subtype not in _SPEECH or record.get("type", "message") != "message":
+            if subtype not in _SPEECH or turns.keyword(record.get("type") or "message") != "message":
                 reading.skip(turns.DELETED if subtype in ("tombstone", "message_deleted") else turns.NOTICE)
                 continue
             if not (text := _rendered(_words(record), workspace)).strip():

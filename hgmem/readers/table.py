@@ -10,7 +10,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from hgmem.readers import columns, times, turns
-from hgmem.readers.identity import label, one_conversation
+from hgmem.readers.identity import composed, label, one_conversation
 from hgmem.readers.ordering import oldest_first
 from hgmem.readers.reading import Reading
 from hgmem.records import Message
@@ -94,6 +94,7 @@ def _places(reading: Reading, headers: list[str]) -> dict[str, int]:
 
 def _row(cells: Sequence[Any], places: dict[str, int]) -> dict[str, Any]:
     row = {name: cells[index] for name, index in places.items() if index < len(cells) and cells[index] is not None}
+    row |= {name: composed(row[name]) for name in ("conversation", "user") if isinstance(row.get(name), str)}
     # Date and time of day may each have a column.
     pair = [row.get("at"), row.pop("second time", None)]
     for day, clock in (pair, pair[::-1]):
@@ -125,7 +126,7 @@ def _message(reading: Reading, row: dict[str, Any], serials: bool, owned: bool) 
     if not name and not given and set(reading.columns) == {"text"}:
         role = "user"
     elif not name and not given:
-        reading.problem("the row has no speaker, so it is kept as Unknown's")
+        reading.note("some rows have no speaker, and are kept under the name Unknown")
     return Message(
         text=text,
         speaker=name or (given if role == "person" else role),
@@ -151,13 +152,15 @@ def _time(reading: Reading, value: object, serials: bool) -> datetime | None:
 
 def _conversation(messages: list[Message]) -> Iterator[Message]:
     owners = {message.user_id for message in messages} - {""}
-    ids: set[str] = set()
+    ids: set[tuple[str, str]] = set()
     ordered = []
     for message in oldest_first(messages):
-        if message.id and message.id in ids:  # Then the column counts something else, and an id is derived.
+        if (
+            message.id and (message.user_id, message.id) in ids
+        ):  # Then the column counts something else, and an id is derived.
             message = replace(message, id="")
         if len(owners) == 1 and not message.user_id:  # Replies often leave the user blank.
             message = replace(message, user_id=min(owners))
-        ids.add(message.id)
+        ids.add((message.user_id, message.id))
         ordered.append(message)
     return iter(ordered) if ordered and ordered[0].conversation else one_conversation(ordered)

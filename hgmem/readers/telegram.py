@@ -37,7 +37,7 @@ def _chat(
     bot = label(chat.get("id")) if chat.get("type") == "bot_chat" else None
     for position, record in records:
         with reading.record(position):
-            if record.get("type", "message") != "message":
+            if turns.keyword(record.get("type")) == "service" or "action" in record:
                 reading.skip(turns.NOTICE)
                 continue
             if not (text := _text(record.get("text") or record.get("text_entities") or "")).strip():

@@ -233,6 +233,7 @@ def _with_month_name(text: str) -> datetime | None:
         return None
     import dateparser
 
+    text = re.sub(r"(:\d\d) ([-+]\d{4}|[A-Z]{3,4}) (\d{4})$", r"\1 \3 \2", text)  # Unix puts the zone before the year.
     found: datetime | None = dateparser.parse(text, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
     if found is None or (offset := found.utcoffset()) is None:
         return found

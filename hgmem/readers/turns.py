@@ -36,13 +36,13 @@ _TEXT_BLOCKS = {"text", "input_text", "output_text", "refusal"}
 
 def role_of(label: str) -> str:
     """What a role field means: `user`, `assistant`, `person`, or the reason to skip the turn."""
-    word = _word(label)
+    word = keyword(label)
     return "assistant" if word in _PRODUCTS else _ROLES.get(word, "person")
 
 
 def role_of_speaker(name: str) -> str:
     """The same for a speaker's name, where Claude and Ai are more likely to be people."""
-    word = _word(name)
+    word = keyword(name)
     return "user" if word == "me" else "person" if name == "Ai" else _ROLES.get(word, "person")
 
 
@@ -59,7 +59,7 @@ def visible(content: Any) -> str:
     if isinstance(content, list | tuple):
         return "\n\n".join(text for block in content if (text := visible(block)).strip())
     if isinstance(content, Mapping):
-        if content.get("thought") or str(content.get("type", "text")).lower() not in _TEXT_BLOCKS:
+        if content.get("thought") or keyword(content.get("type") or "text") not in _TEXT_BLOCKS:
             return visible(content.get("transcript"))
         keys = ("text", "value", "refusal", "parts", "content")
         return visible(next((content[key] for key in keys if key in content), None))
@@ -79,5 +79,6 @@ def silence(content: Any) -> str:
     return MEDIA if any(kind in kinds for kind in ("image", "audio", "video", "file", "document")) else EMPTY
 
 
-def _word(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).strip().rstrip(".").lower()
+def keyword(label: object) -> str:
+    """A value from a fixed list, as it would be without anybody's retyping."""
+    return unicodedata.normalize("NFKC", str(label)).strip().rstrip(".").lower()

@@ -70,7 +70,7 @@ class _Walk:
         yield first
         yield from messages
         if self.passed_over:
-            self.tally.notes.append(f"Not chats, so passed over: {_some(self.passed_over)}")
+            self.tally.notes.append(f"Other files were passed over: {_some(self.passed_over)}")
 
     def _messages(self, source: object) -> Iterator[Message]:
         if not isinstance(source, str | os.PathLike):
@@ -149,11 +149,12 @@ class _Walk:
     def _format_among_others(self, file: File, around: sidefiles.Surroundings) -> Format | None:
         found = self.forced if self.forced and self.forced.recognise(file) else registry.recognised(file)
         if found and found.name in _GENERAL and around.is_side_file(file):
-            found = None
+            return None
         if found and (self.forced is None or found is self.forced):
             return found
         if found or around.is_expected(file):
-            self.passed_over.append(file.path.name)
+            if found or not around.is_side_file(file):
+                self.passed_over.append(file.path.name)
             return None
         return self.forced or self._format(file)
 

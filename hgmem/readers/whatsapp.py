@@ -22,7 +22,7 @@ _STYLES = {
     "old ios": re.compile(r"([^\[].{7,50}?\d[:.]\d\d[^\d:]{0,8}):\s"),
 }
 _SENDER = re.compile(r"(.{1,80}?)[\xa0\u202f ]?:(?:[ \xa0]|$)")
-_QUOTES = re.compile('["“”„«»「」]')
+_QUOTES = re.compile(r"""["“”„«»「」]|(?<=\s)['‘](?=\w{2})|(?<=\S)['’](?!\w)""")
 
 _OMITTED = any_of("whatsapp", "omitted")
 _EDITED = re.compile(
@@ -113,14 +113,18 @@ def _header(number: int, line: str, previous: _Entry | None) -> _Entry | None:
             continue
         rest = line[found.end() :]
         sender = _SENDER.match(rest)
-        # An odd quote means that the colon is inside a group's name: Imke created group "Choir: altos".
-        if sender and (style != "android" or len(_QUOTES.findall(sender[1])) % 2 == 0):
+        if sender and (style != "android" or not _inside_quotes(sender)):
             name = " ".join(_MARKS.sub("", sender[1]).replace("\u2011", "-").split())
             name = name.removeprefix("~").strip() or "Unknown"
             return _Entry(number, style, stamp, name, line.startswith(_LRM), [rest[sender.end() :]])
         if previous is None or _shape(stamp) == _shape(previous.stamp):  # Else it is a diary line in a message.
             return _Entry(number, style, stamp, "", False)
     return None
+
+
+def _inside_quotes(sender: re.Match[str]) -> bool:
+    """Whether the colon is part of a quoted name, as in `Imke created group "Choir: altos"`."""
+    return len(_QUOTES.findall(sender[1])) % 2 == 1 and bool(_QUOTES.search(sender.string, sender.end()))
 
 
 def _shape(stamp: str) -> str:
@@ -139,7 +143,7 @@ def _said(entry: _Entry, body: str) -> tuple[str, str]:
     if attachments:
         text = _FILE_NAME.sub("", text).strip()
     bare = _MARKS.sub("", text).strip()
-    phrase = bare[:100].lower().rstrip(".。")
+    phrase = bare[:100].lower().replace("\xa0", " ").rstrip(".。")
     if phrase in phrases["deleted"] or phrase.startswith("this message was deleted by admin"):
         return "", turns.DELETED
     if not bare:
