@@ -2,10 +2,10 @@ from contextlib import closing
 
 import neo4j
 import pytest
+from stores.sample import commit, sample
 
 from hgmem.stores import open_store
 from hgmem.stores.cypher import Cypher
-from stores.sample import commit, sample
 
 
 @pytest.fixture

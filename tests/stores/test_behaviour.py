@@ -6,12 +6,12 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
+from stores.sample import commit, everything, sample, vector
 
 from hgmem import schema
 from hgmem.errors import StoreError
 from hgmem.graph import Change, Head, Link, Node, digest, node_id, shadow_of
 from hgmem.stores import open_store
-from stores.sample import commit, everything, sample, vector
 
 
 def fact(name, user="ana", links=(), **fields):

@@ -6,7 +6,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 from urllib.parse import unquote, urlsplit
 
 import neo4j
@@ -109,7 +109,7 @@ class Connection:
         self._closed = True
         self._driver.close()
 
-    def _transact(self, execute: Callable[..., T], work: Callable[[neo4j.ManagedTransaction], T]) -> T:
+    def _transact(self, execute: Callable[..., Any], work: Callable[[neo4j.ManagedTransaction], T]) -> T:
         def attempt(tx: neo4j.ManagedTransaction) -> T:
             try:
                 return work(tx)
@@ -123,7 +123,7 @@ class Connection:
         for _ in range(_ATTEMPTS):
             try:
                 with self.session() as session:
-                    return execute(session, attempt)
+                    return cast(T, execute(session, attempt))
             except Overtaken:
                 continue
         raise StoreError("Another process keeps erasing this user's data. Try again when it has finished.")

@@ -30,7 +30,7 @@ WHERE n.user_id = $user_id
 """
 BY_PUT = """
 MATCH (n:{label}) USING INDEX n:{label}(_hgmem_put)
-WHERE $after < n._hgmem_put <= $last
+WHERE n._hgmem_put > $after AND n._hgmem_put <= $last
 """
 GET = BY_KEY + "RETURN collect({columns})"
 KNOWN = BY_KEY + "RETURN collect(id)"

@@ -1,0 +1,123 @@
+"""Queries cannot write, read files or call out, and ordinary ones are not mistaken for those that do."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from stores.sample import everything
+
+from hgmem.errors import QueryError
+from hgmem.stores.cypher import Cypher, guard
+
+LOAD = "CSV FROM 'FILE' AS row RETURN row"
+REFUSED = [
+    "CREATE (n:User) RETURN n",
+    "MATCH (n) DETACH DELETE n RETURN 1",
+    "MATCH (n) sEt n.text = 'x' RETURN n",
+    "MATCH (n) REMOVE n:Message RETURN n",
+    "WITH 1 AS x MERGE (n:Other) RETURN n",
+    "WITH 1 AS x INSERT (n:Other) RETURN n",
+    "MATCH (n) FOREACH (x IN [1] | SET n.x = x) RETURN n",
+    "CALL { MATCH (n) DELETE n } IN TRANSACTIONS",
+    "DROP INDEX hgmem_text",
+    "SHOW SETTINGS",
+    "TERMINATE TRANSACTIONS 'none'",
+    "CALL { USE system RETURN 1 AS x } RETURN x",
+    "CYPHER runtime=slotted RETURN 1",
+    "RETURN 1; RETURN 2",
+    f"LOAD {LOAD}",
+    f"WITH 1 AS x load/* */{LOAD}",
+    f"WITH 1 AS x LOAD // a comment\r{LOAD}",
+    f"WITH 1 AS x LOAD\N{NO-BREAK SPACE}{LOAD}",
+    f"WITH 1 AS x LO\N{ZERO WIDTH SPACE}AD {LOAD}",
+    f"WITH 1 AS x \\u004cOAD {LOAD}",
+    f"WITH 1 AS x WHERE x = 1LOAD {LOAD}",
+    f"WITH 1 AS x WHERE x = 0x1fLOAD {LOAD}",
+    f"WITH 1 AS x WHERE x = 1.LOAD {LOAD}",
+    f"WITH '//' AS x LOAD {LOAD}",
+    f"WITH '\\\\' AS x LOAD {LOAD} // '",
+    f"WITH 1 AS `'` LOAD {LOAD} // '",
+    f"WITH 1 AS `x\\u0060 LOAD {LOAD} // `",
+    f"CALL {{ LOAD {LOAD} }} RETURN row",
+    "CALL dbms.listConfig()",
+    "CALL dbms.listConfig",
+    "CALL `dbms` /* */ . `listConfig`()",
+    "WITH 1 AS x WHERE x = 1. CALL dbms.listConfig YIELD name RETURN name",
+    "MATCH (n) CALL db.create.setNodeVectorProperty(n, 'v', [1.0]) RETURN n",
+    "CALL pagerank() YIELD node RETURN node",
+    "RETURN apoc.cypher.runFirstColumnSingle('RETURN 1', {})",
+    "RETURN `apoc.version`()",
+    "WITH {} AS genai RETURN genai . vector.encode('text', 'provider', {})",
+    "",
+    "// nothing",
+    "MATCH (n)",
+    "RETURN 'open",
+    "RETURN 1 /* open",
+    "RETURN 1\0",
+    "RETURN \ud800",
+    "RETURN " + "(" * 3000 + "1" + ")" * 3000,
+    "RETURN " + "1 + " * 50_000 + "1",
+]
+
+HARMLESS = [
+    ("RETURN 'LOAD CSV; CREATE (n)' AS x;", "LOAD CSV; CREATE (n)"),
+    ("/* DELETE n */ RETURN 1 AS x // SET n.a = 1", 1),
+    ("WITH 2 AS `LOAD CSV` RETURN `LOAD CSV` AS x", 2),
+    ("WITH {use: 3, load: 1} AS m RETURN m.use AS x", 3),
+    ("RETURN 'it\\'s\\n\"so\" // here' AS x", 'it\'s\n"so" // here'),
+    ("RETURN '\\u00e9\\ud83d\\ude00' AS x", "é😀"),
+    ("RETURN '\0\x1b\ud800' AS x", "\0\x1b\ufffd"),
+    ("RETURN 'a1' =~ '\\\\w\\d' AS x", True),
+    # Left in the query, this escape would end the string on Neo4j.
+    (
+        f"RETURN 'a\\u0027 LOAD {LOAD.replace(chr(39), chr(34))} //' AS x",
+        f"a' LOAD {LOAD.replace(chr(39), chr(34))} //",
+    ),
+    ("CALL () { RETURN 4 AS x } RETURN x", 4),
+    ("RETURN duration.inDays(date('2024-01-01'), date('2024-01-06')).days AS x", 5),
+    ("RETURN [1, 2, 3][1..2][0] + 0x10 + 1e1 AS x", 28),
+    ("CALL db.labels() YIELD label WHERE label = 'Fact' RETURN label AS x", "Fact"),
+]
+
+
+@pytest.mark.parametrize("query", REFUSED, ids=lambda query: ascii(query[:50]))
+def test_the_guard_itself_refuses(query):
+    with pytest.raises(QueryError):
+        guard.checked(query)
+
+
+def test_refused_queries_change_nothing(cypher, store, tmp_path):
+    file = tmp_path / "private.csv"
+    file.write_text("hidden\n")
+    before = everything(store, "ana")
+    for query in REFUSED:
+        for user_id in (None, "ana"):
+            with pytest.raises(QueryError):
+                cypher.run(query.replace("FILE", file.as_uri()), user_id=user_id)
+    assert everything(store, "ana") == before
+
+
+def test_the_engines_refuse_writes_without_the_guard(cypher, store, monkeypatch):
+    monkeypatch.setattr(guard, "checked", lambda query: (query, {}))
+    before = everything(store, "ana")
+    for user_id in (None, "ana"):
+        with pytest.raises(QueryError, match=r"read.only|read access mode"):
+            cypher.run("MATCH (m:Message) SET m.text = '' RETURN m", user_id=user_id)
+    assert everything(store, "ana") == before
+
+
+def test_harmless_queries_run(cypher):
+    for query, expected in HARMLESS:
+        assert list(cypher.run(query)["x"]) == [expected], query
+
+
+def test_any_string_literal_is_just_that_string(store):
+    cypher = Cypher(store)
+    pieces = st.sampled_from(["'", '"', "`", "\\", "u0027", "//", "/*", "*/", "\n", " LOAD CSV ", "$x", "é", "\0"])
+
+    @settings(max_examples=40, derandomize=True, deadline=None, database=None)
+    @given(st.lists(pieces).map("".join))
+    def check(text):
+        literal = text.replace("\\", "\\\\").replace("'", "\\'")
+        assert cypher.run(f"RETURN '{literal}' AS x")["x"][0] == text
+
+    check()
