@@ -1,0 +1,97 @@
+"""A tour of hgmem on the shipped sample."""
+
+from __future__ import annotations
+
+import contextlib
+import shlex
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from hgmem import sample
+from hgmem.cli import options, output
+
+if TYPE_CHECKING:
+    from hgmem.memory import Memory
+
+USER = "tessa"
+_LINES_OF_A_SECTION = 4
+_QUESTIONS = (
+    ("Where do I live?", None),
+    ("Where do I live?", "2025-02-01"),
+    ("Do I like coffee?", None),
+    ("What am I allergic to?", None),
+    ("When is my half marathon?", None),
+)
+_QUERY = """\
+MATCH (newer)-[:SUPERSEDES]->(older)
+RETURN date(older.invalid_at) AS changed, older.text AS was, newer.text AS became
+ORDER BY changed"""
+
+
+@click.command()
+@click.option("--db", metavar="FILE|URI", help=f"Keep the memory in this store, as user {USER}. Default: discard it.")
+def demo(db: str | None) -> None:
+    """Build a memory from sample chats, and ask it things."""
+    with contextlib.ExitStack() as stack:
+        store = db or str(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hgmem-")), "demo.hgmem"))
+        memory = stack.enter_context(options.open_memory(store, create=True))
+        _ingest(memory)
+        _profile(memory)
+        _recall(memory)
+        _heading("4. What changed, in Cypher")
+        output.say(_QUERY + "\n", fg="cyan")
+        output.say_frame(memory.cypher(_QUERY, user_id=USER), as_json=False, as_csv=False)
+    _next_steps(db)
+
+
+def _heading(text: str) -> None:
+    output.say(f"\n{text}\n", bold=True, fg="blue")
+
+
+def _ingest(memory: Memory) -> None:
+    _heading("1. Chats in")
+    output.say("The sample is invented: six months of chats between Tessa and an assistant.")
+    with output.progress("Reading") as advance:
+        report = memory.ingest(sample.PATH, USER, progress=advance)
+    counts = memory.stats(USER)
+    output.say(f"Messages: {report}")
+    output.say(
+        f"Built with no LLM: {counts['Fact']} facts, {counts['Preference']} preferences, {counts['Event']} events, "
+        f"{counts['Episode']} episodes and {counts['Summary']} summaries."
+    )
+
+
+def _profile(memory: Memory) -> None:
+    _heading("2. Her profile, in brief")
+    for section in memory.profile(USER).text.split("\n## ")[1:]:
+        title, *lines = (line.removeprefix("- ") for line in section.strip().split("\n"))
+        more = len(lines) - _LINES_OF_A_SECTION
+        text = "; ".join(lines[:_LINES_OF_A_SECTION]) + (f"; and {more} more" if more > 0 else "")
+        output.say(f"{title:24}", bold=True, nl=False)
+        output.say(output.wrapped(text, " " * 24).lstrip())
+
+
+def _recall(memory: Memory) -> None:
+    _heading("3. Recall, with the evidence")
+    for number, (question, as_of) in enumerate(_QUESTIONS):
+        output.say("\n" * bool(number) + question + (f"  (as of {as_of})" if as_of else ""), bold=True)
+        for hit in memory.search(question, USER, top_k=1, as_of=as_of):
+            about = ", ".join(filter(None, [hit.layer, hit.at and hit.at.date().isoformat()]))
+            output.say(output.wrapped(f"{hit.text}  [{about}]", "  "))
+            quoted = f"“{hit.why.evidence[0]}” " if hit.layer != "message" and hit.why.evidence else ""
+            output.say(output.wrapped(f"evidence: {quoted}(message {', '.join(hit.sources)})", "  "), fg="cyan")
+
+
+def _next_steps(db: str | None) -> None:
+    _heading("Next")
+    name = "demo.hgmem" if db is None else "URI" if "://" in db else shlex.quote(db)
+    steps = {
+        **({} if db else {f"hgmem demo --db {name}": "keep this memory"}),
+        f"hgmem explore --db {name} --user {USER}": "browse it",
+        "hgmem ingest your-export.zip": "build your own",
+    }
+    for command, purpose in steps.items():
+        output.say(f"  {command:{max(map(len, steps))}}  # {purpose}")
