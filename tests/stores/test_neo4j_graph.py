@@ -141,12 +141,12 @@ def test_lookups_cost_the_same_in_a_larger_store(empty_neo4j):
         return plan["dbHits"] + sum(map(hits, plan.get("children", ())))
 
     lookups = [
-        (view.GET, "Fact", {"ids": [node_id("Fact", "ana", "1")]}),
-        (view.KNOWN, "Fact", {"ids": [node_id("Fact", "ana", "1")]}),
-        (writing.FIND, "Fact", {"ids": [node_id("Fact", "ana", "1")]}),
-        (view.GROUP, "Fact", {"keys": [layout.group_key("ana", "1")]}),
+        (view.GET, "Fact", {"batch": view.batch([node_id("Fact", "ana", "1")])}),
+        (view.KNOWN, "Fact", {"batch": view.batch([node_id("Fact", "ana", "1")])}),
+        (writing.FIND, "Fact", {"batch": view.batch([node_id("Fact", "ana", "1")])}),
+        (view.GROUP, "Fact", {"batch": view.batch([layout.group_key("ana", "1")])}),
         (view.SHELF, "Fact", {"prefix": layout.shelf_prefix("ana", "s"), "limit": 5}),
-        (view.HOLDERS, "Entity", {"ids": [node_id("Entity", "ana", "Oslo")], "prefix": "fct"}),
+        (view.HOLDERS, "Entity", {"batch": view.batch([node_id("Entity", "ana", "Oslo")]), "prefix": "fct"}),
         (view.SINCE, "Fact", view.put_range("bo")),
         (view.COUNT, "Fact", view.put_range("bo")),
     ]

@@ -12,30 +12,32 @@ import neo4j
 from hgmem import schema
 from hgmem.graph import Change, Link, Node
 from hgmem.stores.neo4j import layout
-from hgmem.stores.neo4j.view import BY_KEY, by_label, chunks, render
+from hgmem.stores.neo4j.view import BY_KEY, batch, by_label, chunks, render
 
 MAX_DIMENSIONS = 4096  # of Neo4j's vector index
 
 # Nodes are found by key once. After that their element ids, which need no index, serve for the whole transaction.
 FIND = BY_KEY + "RETURN collect([id, elementId(n), n._hgmem_links, n._hgmem_vector])"
-DELETE = "UNWIND $rows AS element MATCH (n) WHERE elementId(n) = element DETACH DELETE n"
+DELETE = "UNWIND $batch.items AS element MATCH (n) WHERE elementId(n) = element DETACH DELETE n"
 # The procedure stores 32-bit floats, where SET would store 64.
 EMBED = """
-UNWIND $rows AS row
+UNWIND $batch.items AS row
 MATCH (n) WHERE elementId(n) = row[0]
 CALL db.create.setNodeVectorProperty(n, 'embedding', row[1])
 """
-UNEMBED = "UNWIND $rows AS element MATCH (n) WHERE elementId(n) = element REMOVE n.embedding"
+UNEMBED = "UNWIND $batch.items AS element MATCH (n) WHERE elementId(n) = element REMOVE n.embedding"
 LINK = """
-UNWIND $rows AS row
+UNWIND $batch.items AS row
 MATCH (holder) WHERE elementId(holder) = row[0]
 MATCH (other) WHERE elementId(other) = row[1]
 CREATE (holder){arrow}(other)
 """
+# The WITH keeps the planner from starting at the other node, which may have a hundred thousand relationships.
 UNLINK = """
-UNWIND $rows AS row
+UNWIND $batch.items AS row
 MATCH (holder) WHERE elementId(holder) = row[0]
-MATCH (holder){arrow}(other) WHERE elementId(other) = row[1] AND coalesce(link.text, '') = coalesce(row[2], '')
+MATCH (holder){arrow}(other)
+WITH row, link, other WHERE elementId(other) = row[1] AND coalesce(link.text, '') = coalesce(row[2], '')
 DELETE link
 """
 
@@ -43,14 +45,14 @@ DELETE link
 @cache
 def _create(label: str) -> str:
     cells = ", ".join(f"{name}: {cell}" for name, cell in layout.assignments(label).items())
-    return f"UNWIND $rows AS row CREATE (n:{label} {{{cells}}}) RETURN collect([row[0], elementId(n)])"
+    return f"UNWIND $batch.items AS row CREATE (n:{label} {{{cells}}}) RETURN collect([row[0], elementId(n)])"
 
 
 @cache
 def _replace(label: str) -> str:
     """Sets only hgmem's properties, so that those a user added stay."""
     cells = ", ".join(f"{name}: {cell}" for name, cell in layout.assignments(label).items())
-    return f"UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[-1] SET n += {{{cells}}}"
+    return f"UNWIND $batch.items AS row MATCH (n) WHERE elementId(n) = row[-1] SET n += {{{cells}}}"
 
 
 def _arrow(type_: str, properties: str = "") -> str:
@@ -93,11 +95,11 @@ class Commit:
 
     def _run(self, query: str, rows: Sequence[Any]) -> None:
         for chunk in chunks(rows):
-            self._tx.run(query, rows=chunk, user_id=self._user_id).consume()
+            self._tx.run(query, batch=batch(chunk), user_id=self._user_id).consume()
 
     def _find(self, ids: Iterable[str]) -> None:
         for label, chunk in by_label(ids):
-            (rows,) = self._tx.run(render(FIND, label), ids=chunk, user_id=self._user_id).single(strict=True)
+            (rows,) = self._tx.run(render(FIND, label), batch=batch(chunk), user_id=self._user_id).single(strict=True)
             for id_, element, links, vector in rows:
                 self._elements[id_] = element
                 if id_ in self._put:
@@ -129,7 +131,7 @@ class Commit:
                     new.append(row)
             self._run(_replace(label), old)
             if new:
-                (created,) = self._tx.run(_create(label), rows=new, user_id=self._user_id).single(strict=True)
+                (created,) = self._tx.run(_create(label), batch=batch(new), user_id=self._user_id).single(strict=True)
                 self._elements.update(created)
 
     def _embed(self, nodes: Iterable[Node]) -> None:

@@ -24,7 +24,7 @@ CHUNK = 2_000
 _LAST_REVISION = 2**64 - 1
 
 BY_KEY = """
-UNWIND $ids AS id
+UNWIND $batch.items AS id
 MATCH (n:{label} {{_hgmem: id}}) USING INDEX n:{label}(_hgmem)
 WHERE n.user_id = $user_id
 """
@@ -44,7 +44,7 @@ RETURN collect(id)
 """
 )
 GROUP = """
-UNWIND $keys AS key
+UNWIND $batch.items AS key
 MATCH (n:{label} {{_hgmem_group: key}}) USING INDEX n:{label}(_hgmem_group)
 RETURN collect({columns})
 """
@@ -65,6 +65,11 @@ def render(template: str, label: str, types: str = "") -> str:
 
 def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + CHUNK] for start in range(0, len(items), CHUNK))
+
+
+def batch(items: Sequence[Any]) -> dict[str, Any]:
+    """A list as a parameter. Were it bare, Neo4j would plan the query again for each order of its size."""
+    return {"items": items}
 
 
 def by_label(ids: Iterable[str]) -> Iterator[tuple[str, Sequence[str]]]:
@@ -100,10 +105,10 @@ class Neo4jView:
         self.head = head
 
     def get(self, ids: Iterable[str]) -> dict[str, Node]:
-        return {node.id: node for label, chunk in by_label(ids) for node in self._nodes(GET, label, ids=chunk)}
+        return {node.id: node for label, chunk in by_label(ids) for node in self._nodes(GET, label, batch=batch(chunk))}
 
     def known(self, ids: Iterable[str]) -> set[str]:
-        return {id_ for label, chunk in by_label(ids) for id_ in self._list(render(KNOWN, label), ids=chunk)}
+        return {id_ for label, chunk in by_label(ids) for id_ in self._list(render(KNOWN, label), batch=batch(chunk))}
 
     def group(self, labels: Sequence[str], keys: Iterable[str]) -> list[Node]:
         hashed = [layout.group_key(self._user_id, key) for key in dict.fromkeys(keys)]
@@ -111,7 +116,7 @@ class Neo4jView:
             node
             for label in dict.fromkeys(labels)
             for chunk in chunks(hashed)
-            for node in self._nodes(GROUP, label, keys=chunk)
+            for node in self._nodes(GROUP, label, batch=batch(chunk))
         ]
 
     def shelf(self, labels: Sequence[str], key: str, limit: int) -> list[Node]:
@@ -127,13 +132,13 @@ class Neo4jView:
         neighbours: list[str] = []
         for other, chunk in by_label(wanted):
             if types := _held_types(label, other):
-                neighbours += self._list(render(HOLDERS, other, types), ids=chunk, prefix=prefix)
+                neighbours += self._list(render(HOLDERS, other, types), batch=batch(chunk), prefix=prefix)
         # A neighbour may be at the other end of such a link, or be joined by a relationship that a user added.
         return [node for node in self.get(neighbours).values() if any(link.other in wanted for link in node.links)]
 
     def scan(self, label: str, since: int = 0) -> Iterator[Node]:
         for chunk in chunks(self._list(render(SINCE, label), **put_range(self._user_id, since))):
-            yield from self._nodes(GET, label, ids=chunk)
+            yield from self._nodes(GET, label, batch=batch(chunk))
 
     def counts(self) -> dict[str, int]:
         if not self.head.revision:
