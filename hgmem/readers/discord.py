@@ -16,7 +16,7 @@ _SPEECH = {"default", "reply", "chatinputcommand", "contextmenucommand", "0", "1
 
 
 def recognise(file: File) -> bool:
-    return file.has("guild", "channel") or file.has("messages.author.discriminator", "messages.timestampEdited")
+    return file.has("guild", "channel.id") or file.has("messages.author.discriminator", "messages.timestampEdited")
 
 
 def read(reading: Reading) -> Iterator[Message]:

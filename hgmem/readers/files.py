@@ -71,7 +71,8 @@ class File:
 
     @property
     def is_json(self) -> bool:
-        return bool(_JSON_START.match(self.head))
+        by_line = self.path.suffix.lower() in (".jsonl", ".ndjson")  # Then the first line may be a bad record.
+        return bool(_JSON_START.match(self.head)) or (by_line and '\n{"' in self.head)
 
     @cached_property
     def keys(self) -> frozenset[str]:

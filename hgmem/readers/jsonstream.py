@@ -149,7 +149,7 @@ def _is_json_lines(file: File) -> bool:
 
 def _is_value(line: str) -> bool:
     try:
-        return isinstance(_DECODER.decode(line), dict | list)
+        return isinstance(_DECODER.decode(line.rstrip(",")), dict | list)
     except (ValueError, RecursionError):
         return False
 
@@ -157,7 +157,7 @@ def _is_value(line: str) -> bool:
 def _lines(reading: Reading) -> Iterator[Record]:
     for number, line in enumerate(reading.file.lines(), 1):
         position = f"line {number}"
-        if not (text := line.strip().lstrip("\ufeff")):  # Joined files keep each one's byte-order mark.
+        if not (text := line.strip().lstrip("\ufeff").rstrip(",")):  # Joined files keep each one's byte-order mark.
             continue
         try:
             value = _DECODER.decode(text)

@@ -10,7 +10,7 @@ from typing import Any
 from hgmem.errors import InputError
 from hgmem.readers import jsonstream, turns
 from hgmem.readers.files import File
-from hgmem.readers.identity import label
+from hgmem.readers.identity import composed, label
 from hgmem.readers.markers import markers
 from hgmem.readers.ordering import oldest_first
 from hgmem.readers.reading import Format, Reading
@@ -70,6 +70,7 @@ def _repaired(text: str) -> str:
         return text
     import ftfy
 
+    text = composed(text)
     # ftfy wants more evidence than a lone "Å¡" gives, but where every accent is such a pair there is no doubt.
     if _ALL_PAIRS.fullmatch(text):
         return text.encode("latin-1").decode()

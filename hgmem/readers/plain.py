@@ -163,7 +163,9 @@ def _speakers(lines: Iterable[str]) -> set[str]:
             styles.setdefault(label.name, set()).update(traits)
             usage.update(traits)
     roles = _roles(set(counts))
-    if {"user", "assistant"} <= set(roles.values()):  # An assistant's answers are full of headings.
+    opener = next(iter(counts), "")
+    among_people = roles.get(opener) == "person" and counts[opener] > 1
+    if {"user", "assistant"} <= set(roles.values()) and not among_people:  # Answers are full of headings.
         return {name for name in counts if roles[name] != "person" or "style time" in styles[name]}
     # A label that is written unlike most is a speaker only if it keeps coming back.
     common = {trait for trait, count in usage.items() if 2 * count >= counts.total()}

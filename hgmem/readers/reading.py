@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from hgmem.errors import InputError
 from hgmem.readers import times
 from hgmem.readers.files import File
+from hgmem.readers.identity import encodable
 from hgmem.records import Message, Problem, Tally
 
 T = TypeVar("T")
@@ -41,14 +42,15 @@ class Reading:
             self.tally.skipped[reason] += count
 
     def problem(self, message: str, position: str | None = None) -> None:
-        self.tally.problems.append(Problem(self.file.name, self.position if position is None else position, message))
+        where = self.position if position is None else position
+        self.tally.problems.append(Problem(self.file.name, encodable(where), encodable(message)))
 
     def note(self, message: str) -> None:
         if (note := f"{self.file.name}: {message}") not in self.tally.notes:
             self.tally.notes.append(note)
 
     def failure(self, message: str) -> InputError:
-        return InputError(f"{self.file.name}: {message}")
+        return InputError(encodable(f"{self.file.name}: {message}"))
 
     def quiet(self) -> Reading:
         """For a first pass, whose findings the second will report."""

@@ -29,6 +29,7 @@ _EXPORT_FOLDERS = re.compile(
 )
 # Files that show an export to be unpacked in their folder, perhaps among other things.
 _EXPORT_FILES = re.compile(r"chat\.html|export_manifest\.json|channels\.json|start_here\.html|your_\w+_activity")
+_CHAT_NAMES = re.compile(r"(conversations(-\d+)?|message_\d+|\d{4}-\d\d-\d\d)\.json|_chat\.txt")
 _SIDE_NAMES = re.compile(
     r"""(?xi) (readme | license | no-data) \.txt | (
         user | user_settings | sora | shopping | group_chats  # ChatGPT
@@ -52,18 +53,21 @@ class Surroundings:
         self._own = {path for path in paths if _EXPORT_FOLDERS.fullmatch(path.name)}
         self._shared = {path.parent for path in paths if _EXPORT_FILES.fullmatch(path.name)}
 
-    def is_side_file(self, file: File) -> bool:
-        """Whether it is known to be an export's own, however much it resembles a table or transcript."""
-        return (
-            bool(_SIDE_NAMES.fullmatch(file.path.name))
-            or (file.path.parent.name == "projects" and file.has("prompt_template"))
-            or not self._own.isdisjoint(file.path.parents)
-        )
+    def is_inside_export(self, file: File) -> bool:
+        """Whether it is an export's own, however much it resembles a table or transcript."""
+        return not self._own.isdisjoint(file.path.parents)
 
     def is_expected(self, file: File) -> bool:
         """Whether it is no surprise that this file is not a chat."""
+        if _CHAT_NAMES.fullmatch(file.path.name):
+            return file.head.strip() == "[]"
         return (
             file.path.suffix.lower() not in _LOG_SUFFIXES
-            or self.is_side_file(file)
+            or self.is_inside_export(file)
             or not self._shared.isdisjoint(file.path.parents)
         )
+
+
+def is_side_file(file: File) -> bool:
+    """Whether it is one of the lists of users, settings and the like that exports are known to hold."""
+    return bool(_SIDE_NAMES.fullmatch(file.path.name)) or file.has("prompt_template")

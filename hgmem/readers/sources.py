@@ -65,7 +65,7 @@ def in_zip(file: File, budget: Budget | None) -> Iterator[tuple[list[File], Budg
             archive = stack.enter_context(zipfile.ZipFile(stream))
         except (zipfile.BadZipFile, ValueError):
             raise InputError(f"{file.name}: the zip is cut off or damaged. Download it again.") from None
-        entries = {entry.filename.replace("\\", "/"): entry for entry in archive.infolist() if not entry.is_dir()}
+        entries = {_name(entry): entry for entry in archive.infolist() if not entry.is_dir()}
         budget.left -= sum(entry.file_size for entry in entries.values())
         if budget.left < 0:
             raise InputError(
@@ -85,6 +85,16 @@ def in_zip(file: File, budget: Budget | None) -> Iterator[tuple[list[File], Budg
             )
 
         yield _ordered([member(name) for name in entries if _TOOLING.isdisjoint(name.split("/"))]), budget
+
+
+def _name(entry: zipfile.ZipInfo) -> str:
+    name = entry.filename.replace("\\", "/")
+    if entry.flag_bits & 0x800:
+        return name
+    try:  # Slack and macOS write UTF-8 names without saying so.
+        return name.encode("cp437").decode()
+    except UnicodeError:
+        return name
 
 
 def _ordered(files: list[File]) -> list[File]:

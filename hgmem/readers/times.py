@@ -49,6 +49,7 @@ _NAMED_STAMP = re.compile(
     r"(?:\d\d?\.? [^\W\d]{3,10}\.?|[^\W\d]{3,10} \d\d?),? \d{4},? \d\d?:\d\d(?::\d\d)?(?: [AaPp][Mm])?"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:|$)|\d{8}T\d")
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d[- ][^\W\d]{3,10}[- ]\d\d(?![\d:])")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -181,8 +182,7 @@ class DateOrder:
     def likely(self) -> list[str]:
         """The orders that remain credible. One, unless they give different dates."""
         orders = self.possible()
-        # 14/03/25 could always be 2014, so year first must earn its place: the others scatter the dates over years.
-        if "ymd" in orders[1:] and not 0 < self._span("ymd") * 12 < min(map(self._span, orders[:-1])):
+        if "ymd" in orders[1:] and not self._suggests_year_first(orders[:-1]):
             orders.remove("ymd")
         if len({tuple(day(fields, order) for fields in self._seen) for order in orders}) == 1:
             return orders[:1]
@@ -192,6 +192,11 @@ class DateOrder:
         """A date that these orders disagree on or cannot read, with its position."""
         days = {fields: {day(fields, order) for order in orders} for fields in self._seen}
         return next((self._examples[fields] for fields in days if len(days[fields]) > 1 or None in days[fields]), "")
+
+    def _suggests_year_first(self, others: list[str]) -> bool:
+        """14/03/25 could always be in 2014, so it takes the other orders scattering the dates, or jumbling many."""
+        scattered = len(self._seen) >= 3 and self._span("ymd") * 12 < min(map(self._span, others))
+        return scattered or (len(self._seen) >= 10 and self._ascends("ymd") and not any(map(self._ascends, others)))
 
     def _span(self, order: str) -> int:
         days = [found.toordinal() for fields in self._seen if (found := day(fields, order))]
@@ -229,7 +234,8 @@ def _from_words(text: str, order: str | None) -> datetime:
 
 
 def _with_month_name(text: str) -> datetime | None:
-    if not re.search(r"[^\W\d]{3}", text) or len(re.findall(r"\d+", text)) < 2:
+    # Failing means trying every language, which is slow, so text must first have a word and a year.
+    if not re.search(r"[^\W\d]{3}", text) or not _YEAR.search(text):
         return None
     import dateparser
 

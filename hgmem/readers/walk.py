@@ -126,13 +126,15 @@ class _Walk:
     def _file(self, reading: Reading, chosen: Format) -> Iterator[Message]:
         if not reading.file.head.strip():
             raise reading.failure("the file is empty. Download or export it again.")
-        start, found = len(self.tally.problems), False
+        start, skipped, found = len(self.tally.problems), self.tally.skipped.copy(), False
         for message in _finished(chosen.read(reading), reading, chosen.name):
             found = True
             yield message
         problems = self.tally.problems[start:]
         if not found and (reading.alone or not chosen.many_files):
-            cause = f" ({problems[0].position}: {problems[0].message})" if problems else ""
+            causes = [f"{problem.position}: {problem.message}" for problem in problems[:1]]
+            causes += [f"{count} skipped as {reason}" for reason, count in (self.tally.skipped - skipped).items()]
+            cause = f" ({'; '.join(causes)})" if causes else ""
             raise reading.failure(
                 f"read as {chosen.name}, it holds no messages{cause}. Check the export, or pass another --format."
             )
@@ -148,13 +150,13 @@ class _Walk:
 
     def _format_among_others(self, file: File, around: sidefiles.Surroundings) -> Format | None:
         found = self.forced if self.forced and self.forced.recognise(file) else registry.recognised(file)
-        if found and found.name in _GENERAL and around.is_side_file(file):
+        particular = found is not None and found.name not in _GENERAL
+        if not particular and sidefiles.is_side_file(file):
             return None
-        if found and (self.forced is None or found is self.forced):
+        if found and (found is self.forced if self.forced else particular or not around.is_inside_export(file)):
             return found
         if found or around.is_expected(file):
-            if found or not around.is_side_file(file):
-                self.passed_over.append(file.path.name)
+            self.passed_over.append(file.path.name)
             return None
         return self.forced or self._format(file)
 

@@ -17,10 +17,11 @@ from hgmem.records import Message
 _LRM = "\u200e"
 _MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _STYLES = {
-    "ios": re.compile(r"[\u200e\u200f\u202a-\u202e\ufeff]*\[([^\[\]]{8,60})\]:?\s?"),
+    "ios": re.compile(r"[\u200e\u200f\u202a-\u202e\ufeff]*\[([^\[\]]{8,60})\](?::|\s-(?=\s))?\s?"),
     "android": re.compile(r"([^\[].{7,60}?)\s[-–](?:\s|$)"),
     "old ios": re.compile(r"([^\[].{7,50}?\d[:.]\d\d[^\d:]{0,8}):\s"),
 }
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:")
 _SENDER = re.compile(r"(.{1,80}?)[\xa0\u202f ]?:(?:[ \xa0]|$)")
 _QUOTES = re.compile(r"""["“”„«»「」]|(?<=\s)['‘](?=\w{2})|(?<=\S)['’](?!\w)""")
 
@@ -61,8 +62,8 @@ def recognise(file: File) -> bool:
     first = next(_entries(lines), None)
     if first is None or first.line > 5 or file.is_json:
         return False
-    # A bracketed ISO time is how any program would write a transcript.
-    generic = first.style != "android" and re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:", first.stamp)
+    # A bracketed ISO time is how any program would write a transcript, and no contact is called Assistant.
+    generic = first.style != "android" and (_ISO.match(first.stamp) or "] Assistant:" in file.head)
     return not generic or _LRM in file.head or file.path.name == "_chat.txt" or "whatsapp" in file.path.name.lower()
 
 

@@ -64,3 +64,7 @@ def test_claude_among_people_is_a_person(messages):
 def test_other_text_is_refused(messages, text):
     with pytest.raises(InputError, match="no speaker turns"):
         messages(text)
+
+
+def test_an_assistant_can_join_a_group(said):
+    assert [name for name, _ in said("Ana: a\nUser: b\nAssistant: c\nAna: d\n")] == ["Ana", "User", "Assistant", "Ana"]

@@ -212,3 +212,14 @@ def test_another_package_can_add_a_format_and_nothing_heavy_is_imported(save, tm
     )
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert result.stdout.strip() == "[('shout', 'hello')] set()"
+
+
+def test_an_exports_own_chat_file_is_never_taken_for_a_side_file(messages, samples, tally):
+    export = {"conversations-000.json": (samples / "chatgpt.json").read_bytes(), "conversations-001.json": ""}
+    assert len(messages({**export, "conversations-002.json": [], "chat.html": ""}, "export.zip")) == 4
+    assert [(problem.file[-8:], problem.fatal) for problem in tally.problems] == [("001.json", True)]
+
+
+def test_json_lines_survive_a_bad_first_line_and_trailing_commas(said, tally):
+    assert said('oops "\n{"role": "user", "content": "hi"},\n', "log.jsonl") == [("user", "hi")]
+    assert [problem.position for problem in tally.problems] == ["line 1"]
