@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from hgmem.readers import jsonstream, times, turns
+from hgmem.readers import times, turns
 from hgmem.readers.files import File
-from hgmem.readers.identity import label, one_conversation
+from hgmem.readers.identity import label
 from hgmem.readers.reading import Format, Reading
-from hgmem.readers.tree import active_branch
+from hgmem.readers.tree import active_branch, conversations
 from hgmem.records import Message
 
 _UNSPOKEN = {
@@ -38,11 +38,7 @@ def recognise(file: File) -> bool:
 
 
 def read(reading: Reading) -> Iterator[Message]:
-    for position, chat in jsonstream.records(reading, "conversations"):
-        with reading.record(position):
-            key = label(chat.get("conversation_id") or chat.get("id"))
-            messages = _conversation(reading, chat, key, position)
-            yield from messages if key else one_conversation(messages)
+    return conversations(reading, _conversation)
 
 
 def _conversation(reading: Reading, chat: dict[str, Any], key: str, position: str) -> Iterator[Message]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from hgmem.readers import jsonstream, turns
+from hgmem.readers import turns
 from hgmem.readers.files import File
-from hgmem.readers.identity import label, one_conversation
+from hgmem.readers.identity import label
 from hgmem.readers.reading import Format, Reading
-from hgmem.readers.tree import active_branch
+from hgmem.readers.tree import active_branch, conversations
 from hgmem.records import Message
 
 _UNSUPPORTED = "```\nThis block is not supported on your current device yet.\n```"
@@ -20,11 +20,7 @@ def recognise(file: File) -> bool:
 
 
 def read(reading: Reading) -> Iterator[Message]:
-    for position, chat in jsonstream.records(reading, "conversations"):
-        with reading.record(position):
-            key = label(chat.get("uuid") or chat.get("id"))
-            messages = _conversation(reading, chat, key, position)
-            yield from messages if key else one_conversation(messages)
+    return conversations(reading, _conversation)
 
 
 def _conversation(reading: Reading, chat: dict[str, Any], key: str, position: str) -> Iterator[Message]:

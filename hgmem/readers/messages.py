@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -17,6 +17,7 @@ from hgmem.records import Message
 LISTS = ("messages", "conversations", "conversation", "turns", "history", "chat", "dialogue", "contents", "items")
 """The keys under which a record may hold a whole conversation."""
 _WRAPPERS = ("conversations", "data", "chats", "sessions")
+_BARE_KEYS = {"content", "at", "timestamp", "created_at", "id", "conversation", "title", "agent", "user_id"}
 _TEXT_KEYS = ("content", "parts", "text")
 
 
@@ -37,7 +38,7 @@ def recognise(file: File) -> bool:
         found = columns.candidates((key for key in keys if "." not in key), {})
         if ("text" in found or "parts" in keys) and ("role" in found or "speaker" in found):
             return True
-    return False
+    return _is_bare({key for key in file.keys if "." not in key})
 
 
 def read(reading: Reading) -> Iterator[Message]:
@@ -51,9 +52,19 @@ def read(reading: Reading) -> Iterator[Message]:
     yield from _keyed(_reversed(messages) if span and span[0] > span[-1] else messages)
 
 
+def _is_bare(keys: Collection[str]) -> bool:
+    """Whether a record is a dict as `Memory.add` takes it, with no role or name. Then the user is speaking."""
+    return "content" in keys and _BARE_KEYS.issuperset(keys)
+
+
+def _records(reading: Reading, wrappers: list[str]) -> Iterator[jsonstream.Record]:
+    for position, record in jsonstream.records(reading, *wrappers, checked=True):
+        yield position, record | {"role": "user"} if isinstance(record, dict) and _is_bare(record) else record
+
+
 def _survey(quiet: Reading, wrappers: list[str]) -> _Survey:
     survey = _Survey()
-    for position, record in jsonstream.records(quiet, *wrappers, checked=True):
+    for position, record in _records(quiet, wrappers):
         listed = _listed(record)
         for turn in (record, *(listed or ())):
             if not isinstance(turn, dict):
@@ -70,7 +81,7 @@ def _survey(quiet: Reading, wrappers: list[str]) -> _Survey:
 def _messages(reading: Reading, wrappers: list[str], owned: bool) -> Iterator[Message]:
     numbers = Numbers()
     users: dict[str, str] = {}
-    for position, record in jsonstream.records(reading, *wrappers, checked=True):
+    for position, record in _records(reading, wrappers):
         with reading.record(position):
             if (listed := _listed(record)) is not None:
                 yield from _conversation(reading, record if isinstance(record, dict) else {}, listed, numbers, owned)

@@ -142,3 +142,9 @@ def test_a_log_of_several_users(messages, jsonl):
         {"user_id": "bo", "messages": [{"role": "user", "content": "c"}]},
     )
     assert [(m.user_id, m.speaker) for m in messages(log)] == [("ana", "user"), ("ana", "assistant"), ("bo", "user")]
+
+
+def test_a_record_with_only_content_is_the_users(messages, jsonl):
+    assert [(m.speaker, m.role) for m in messages(jsonl({"content": "I live in Porto."}))] == [("user", "user")]
+    (message,) = messages(jsonl({"content": "hi", "at": "2025-04-17", "user_id": "ana"}))
+    assert (message.speaker, message.at, message.user_id) == ("user", datetime(2025, 4, 17), "ana")
