@@ -22,7 +22,9 @@ _PART = re.compile(
     r"|((?:first|second|third|fourth|last) (?:week|weekend|half)) (?:of|in) )$"
 )
 _THIRD = {"beginning": "early", "start": "early", "middle": "mid", "end": "late"}
-_BOUND = re.compile(r"\b(?:(?:the|a) (day|weekend|week|month) )?(before|after|since|until|till|prior to|between|from) $")
+_BOUND = re.compile(
+    r"\b(?:(?:the|a) (day|weekend|week|month) )?(before|after|since|until|till|prior to|between|from) $"
+)
 _JOIN = re.compile(r" ?(?:and|to|until|till|through|-|–) ?")
 _FIRST_OF_RANGE = re.compile(rf"\b(?:between|from) ({'|'.join(phrases.MONTH)}|\d\d?)(?:st|nd|rd|th)? (?:and|to) $")
 

@@ -72,7 +72,8 @@ def _day(fields: Fields, today: date | None, prefer: str) -> Period | None:
         month, day = HOLIDAY[fields["holiday"]]
     else:
         month, day = MONTH.get(fields["month"]) or int(fields["month"]), int(fields["day"])
-    return _recurring(fields, today, prefer, lambda year: around(date(year, month, day), "day"))
+    until = max(int(fields.get("until", day)), day)
+    return _recurring(fields, today, prefer, lambda year: (date(year, month, day), date(year, month, until)))
 
 
 def _numeric(fields: Fields, today: date | None, prefer: str) -> Period | None:
@@ -160,6 +161,14 @@ def _stretch(fields: Fields, today: date | None, prefer: str) -> Period | None:
     return shift(today, fields["unit"], -count), today
 
 
+def _day_of_month(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    if today is None:
+        return None
+    turns = (months(today.year, today.month + n) for n in range(-2, 3))
+    day = int(fields["day"])
+    return choose([around(first.replace(day=day), "day") for first, last in turns if day <= last.day], today, prefer)
+
+
 def _other_day(fields: Fields, today: date | None, prefer: str) -> Period | None:
     return today and (today - timedelta(7), today - timedelta(1))
 
@@ -171,9 +180,14 @@ _RULES: list[tuple[set[str], str, Reader]] = [
     ({"0"}, r"{YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?!\d)", _day),
     ({"0"}, r"(?P<a>\d\d?)(?P<mark>[/.])(?P<b>\d\d?)[/.]{YEAR}", _numeric),
     ({"0"}, r"{LED}{YEAR}(?![-/.,]\d| (?:dollars|euros|pounds|words|steps|calories|miles|people))", _year),
+    (
+        {"0"},
+        r"(?P<led>on|by|until) the (?P<day>\d\d?)(?:st|nd|rd|th)(?= ?(?:[.,!?]|$|(?:and|at|after|to|for|with|but|so|i)\b))",
+        _day_of_month,
+    ),
     ({"0"}, r"the (?P<year>(?:19|20)\d0)(?P<decade>s)\b", _year),
     (set(MONTH), r"(?:the )?{DAY} (?:of )?{MONTH}(?! (?:be|have|not)\b){OFYEAR}", _day),
-    (set(MONTH), r"{MONTH}\.? (?:the )?{DAY}{OFYEAR}", _day),
+    (set(MONTH), r"{MONTH}\.? (?:the )?{DAY}(?:[-–](?P<until>\d\d?)(?:st|nd|rd|th)?\b)?{OFYEAR}", _day),
     (set(MONTH), r"{LED}?(?:{WHICH} )?{MONTH}(?!'s){OFYEAR}", _month),
     (set(SEASON), rf"{{LED}}?(?:{{WHICH}} )?(?P<season>{'|'.join(SEASON)})\b{{OFYEAR}}", _season),
     (

@@ -8,7 +8,9 @@ from hgmem.extract.lexicon import PROSE, any_of
 from hgmem.records import Message
 
 MAX_WORDS = 8
-_FILLER = rf"(?:{any_of({'oh', 'well', 'hmm', 'um', 'so', 'and', 'ok', 'btw', 'probably', 'definitely', 'mostly'})},? )*"
+_FILLER = (
+    rf"(?:{any_of({'oh', 'well', 'hmm', 'um', 'so', 'and', 'ok', 'btw', 'probably', 'definitely', 'mostly'})},? )*"
+)
 _AUXILIARY = r"(?P<aux>do|did|are|were|have)"
 _POLAR = re.compile(rf"{_FILLER}{_AUXILIARY} (?:you|u) (?P<rest>.+)", re.I)
 _OPEN = re.compile(
@@ -17,7 +19,9 @@ _OPEN = re.compile(
     re.I,
 )
 _WHAT_IS = re.compile(rf"{_FILLER}(?:what|who|which|when)(?:'?s| (?P<be>is|are)) (?:your|ur) (?P<rest>.+)", re.I)
-_YES = re.compile(r"(?:oh,? )?(?:yes|yeah|yep|yup|sure|absolutely|definitely|of course|I (?:do|am|have|did)(?=[.!,]|$))\b", re.I)
+_YES = re.compile(
+    r"(?:oh,? )?(?:yes|yeah|yep|yup|sure|absolutely|definitely|of course|I (?:do|am|have|did)(?=[.!,]|$))\b", re.I
+)
 _NO = re.compile(r"(?:no|nope|nah|not really|not at all|never|I don'?t|I'm not)(?=[.!,]|$| I\b)", re.I)
 _BARE_YES_OR_NO = {*PROSE.pleasantries, "i", "do", "am", "have", "did", "don't", "dont", "not", "really", "at", "all"}
 _BARE_YES_OR_NO |= {"absolutely", "definitely", "of", "course", "never", "i'm", "a", "lot"}
@@ -80,7 +84,21 @@ def _yes_or_no(auxiliary: str, rest: str, reply: str) -> str:
         chosen = re.sub(rf"^{_FILLER}", "", reply.lower()).strip(".! ")
         verb, _, options = rest.partition(" ")
         return f"{_opening(auxiliary, verb)} {chosen}." if chosen in re.split(r",? or |, ", options.lower()) else ""
-    if rest.startswith(("want", "need", "mean", "think")) or not _BARE_YES_OR_NO.issuperset(re.findall(r"[\w']+", reply.lower())):
+    asked = re.fullmatch(r"have (\w+)", rest) if auxiliary == "do" else None
+    named = re.sub(r"^(?:yes|yeah|yep|yup)\b[,.! ]*", "", reply, flags=re.I).strip(".! ")
+    if (
+        asked
+        and named
+        and not _NO_ANSWER.search(named)
+        and not _BARE_YES_OR_NO.issuperset(named.lower().split())
+        and not _NO.match(named)
+    ):
+        return (
+            f"I am allergic to {_in_sentence(named)}." if asked[1] == "allergies" else f"I have {_in_sentence(named)}."
+        )
+    if rest.startswith(("want", "need", "mean", "think")) or not _BARE_YES_OR_NO.issuperset(
+        re.findall(r"[\w']+", reply.lower())
+    ):
         return ""  # an offer, or an answer that goes on to speak for itself
     if _NO.match(reply):
         still = rest.startswith("still ")
@@ -97,7 +115,11 @@ def _open(question: re.Match[str], reply: str) -> str:
         return f"I am {'' if re.match(r'an? ', reply, re.I) else 'a '}{_in_sentence(reply)}."
     if wh == "where":
         place = re.sub(r"^(?:in|at|from|to) ", "", reply, flags=re.I)
-        place = place.title() if place.islower() and len(place.split()) == 1 else re.sub(r"^An? ", lambda a: a[0].lower(), place)
+        place = (
+            place.title()
+            if place.islower() and len(place.split()) == 1
+            else re.sub(r"^An? ", lambda a: a[0].lower(), place)
+        )
         link = "" if rest.endswith((" to", "from")) else "at " if rest.startswith(("work", "study")) else "in "
         link = "to " if re.match(r"go|mov|travel", rest) and link else link
         return f"{_opening(auxiliary, re.sub(' (?:now|these days)$', '', rest))} {link}{place}."

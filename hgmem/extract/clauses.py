@@ -38,7 +38,7 @@ class Clause:
 
     @property
     def lemma(self) -> str:
-        return lemma(self.verb)
+        return "have" if self.has_got else lemma(self.verb)
 
     @property
     def personal(self) -> bool:
@@ -63,6 +63,15 @@ class Clause:
 
     @property
     def perfect(self) -> bool:
+        return self._after_have and not self.has_got
+
+    @property
+    def has_got(self) -> bool:
+        """ "I've got a cat" is the present tense of having."""
+        return self.verb.lower_ == "got" and self._after_have and not child(self.verb, "prt", "advmod", "acomp")
+
+    @property
+    def _after_have(self) -> bool:
         return any(lemma(token) == "have" or token.lower_ == "'ve" for token in self.auxiliaries)
 
     @property
@@ -102,7 +111,10 @@ def clauses(reading: Reading) -> Iterator[Clause]:
             if child(verb, "auxpass"):
                 continue  # "I'm used to it"
             verb = habit
+        if subject.tag_ in ("WP", "WDT") and verb.head.dep_ == "attr" and has_child(verb.head.head, "i"):
+            subject = children(verb.head.head, *_SUBJECTS)[-1]  # "I'm a nurse who loves jazz"
         by_speaker = any(token.lower_ in ("i", "we", "me") for token in conjuncts(subject))
+        by_speaker |= subject.right_edge.lower_ == "i" and word_at(subject.right_edge, -1) == "and"
         yield Clause(reading, verb, subject, auxiliaries, None if by_speaker else _who(reading, subject), by_speaker)
 
 
@@ -138,19 +150,24 @@ def is_asserted(verb: Token) -> bool:
     if _is_asked(verb) or _is_conditional(verb) or _is_joke(verb):
         return False
     head, dep = verb.head, verb.dep_
+    if dep == "advcl" and not child(verb, *_SUBJECTS):
+        return False
     if dep == "ROOT":
         return True
     if dep == "conj":
         fresh = child(verb, *_SUBJECTS) is not None and head.dep_ == "ROOT" and not _is_conditional(head)
         return fresh or is_asserted(head)
-    if dep == "advcl":
+    if dep in ("advcl", "pcomp"):
         opener = verb.left_edge.lower_
         if opener in ("when", "whenever", "once", "until", "before", "after", "while", "where", "as"):
-            return verb.tag_ == "VBD" and opener != "until" and is_asserted(head)
+            return verb.tag_ == "VBD" and opener != "until" and (dep == "pcomp" or is_asserted(head))
+        if dep == "pcomp":
+            return False
         return opener not in ("so", "to", "like", "how") or not children(verb, "aux")
     if dep == "relcl":
         governor = next((token for token in verb.ancestors if token.pos_ in VERBS), None)
-        return governor is None or not _is_conditional(governor)
+        invented = verb.left_edge.lower_ in ("where", "in") and lemma(head) in GRAMMAR.fictions
+        return not invented and (governor is None or not _is_conditional(governor))
     if dep in ("ccomp", "parataxis", "dep"):
         return _is_vouched(verb)
     return False
@@ -162,6 +179,8 @@ def _is_vouched(verb: Token) -> bool:
     own_voice = subject is None or subject.lower_ in ("i", "we")
     if verb.i < head.i:  # a comma splice, unless it is "I love it, she said"
         return own_voice or lemma(head) not in ("say", "write", "tell", "claim", "ask", "reply")
+    if has_child(verb, "because"):
+        return True
     if verb.left_edge.tag_ in ("WRB", "WP", "WDT") and verb.left_edge.lower_ != "that":
         return False
     negated = any(token.lower_ in GRAMMAR.negators for token in _auxiliaries(head))
@@ -191,6 +210,8 @@ def _is_asked(verb: Token) -> bool:
     # "I love dogs, do you?" and "Since I live in Oslo, what should I wear?" ask only in their other half.
     if verb.dep_ in ("relcl", "advcl"):
         return False
+    if lemma(verb) == "know" and word_at(verb, -1) == "you":
+        return True
     rest = sentence.doc[verb.i + 1 : sentence.end]
     asks_later = any(
         token.lower_ in ("you", "any", "what", "how", "yours") or (token.pos_ in VERBS and _is_inverted(token))
@@ -202,7 +223,11 @@ def _is_asked(verb: Token) -> bool:
 def _is_conditional(verb: Token) -> bool:
     for clause in (verb, *children(verb, "advcl")):
         opening = [token.lower_ for token in clause.doc[clause.left_edge.i : clause.i][:4]]
-        if has_child(clause, *GRAMMAR.conditions) or opening[:3] == ["as", "long", "as"] or opening[:2] == ["in", "case"]:
+        if (
+            has_child(clause, *GRAMMAR.conditions)
+            or opening[:3] == ["as", "long", "as"]
+            or opening[:2] == ["in", "case"]
+        ):
             return clause is verb or "even" not in opening
     return False
 

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 from hgmem import dates
 from hgmem.extract.clauses import Clause
-from hgmem.extract.lexicon import FACTS
+from hgmem.extract.lexicon import FACTS, GRAMMAR
+from hgmem.extract.reading import Reading
 from hgmem.extract.tree import NOUNS, VERBS, child, children, has_child, is_concrete, is_mine, lemma, object_of, word_at
 from hgmem.extract.wording import Phrase, companions, noun_phrase, predicate
 from hgmem.records import Claim
 
 if TYPE_CHECKING:
-    from spacy.tokens import Token
+    from spacy.tokens import Span, Token
 
 _DURATION = re.compile(r"\bfor (?:about |around |over |almost |nearly )?((?:a )?\w+ (?:of )?(?:year|month|week)s?)\b")
 
@@ -32,15 +33,32 @@ class When:
 def when(clause: Clause) -> When:
     verb, reading, now = clause.verb, clause.reading, clause.reading.message.at
     action = child(verb, "xcomp")
-    intends = clause.lemma in FACTS.plans or (verb.lower_ == "going" and action is not None and action.tag_ == "VB")
+    intends = (clause.lemma in FACTS.plans and (clause.progressive or action is not None)) or (
+        verb.lower_ == "going" and action is not None and action.tag_ == "VB"
+    )
     planned = clause.tense == "future" or (intends and (clause.tense == "present"))
-    looks_ahead = planned or (clause.tense == "present" and not clause.perfect)
+    looks_ahead = planned or (clause.tense == "present" and (not clause.perfect or clause.lemma in FACTS.wishes))
     for span, date in reading.future_dates if looks_ahead else reading.dates:
         if _governs(clause, span.root):
             if looks_ahead and now and date.bound in ("", "until", "before"):
                 planned |= date.start > now or (date.end > now and clause.progressive and clause.lemma in _JOURNEYS)
             return When(date, planned, span.root)
+    if clause.tense == "past" and (scene := _scene(clause)):
+        return When(scene[1], False, scene[0].root)
     return When(None, planned)
+
+
+def _scene(clause: Clause) -> tuple[Span, dates.DateSpan] | None:
+    """The date set by the sentence before: "Last week was wild! I ..."."""
+    for span, date in clause.reading.dates:
+        sets_scene = span.sent.root.pos_ != "VERB" and not has_child(span.sent.root, "i", "we")
+        if (
+            sets_scene
+            and span.sent.end == clause.verb.sent.start
+            and (span.root.dep_ in ("nsubj", "ROOT") or span.start == span.sent.start)
+        ):
+            return span, date
+    return None
 
 
 _JOURNEYS = ("go", "move", "fly", "leave", "head", "travel", "visit", "meet", "host", "attend", "come", "start")
@@ -81,7 +99,7 @@ def events(clause: Clause) -> list[Claim]:
     if clause.negated or clause.unreal or clause.used_to:
         return []
     time = when(clause)
-    rules = (_deed, _beginning, _occasion) if clause.personal else (_occasion,)
+    rules = (_deed, _beginning, _occasion) if clause.personal else (_occasion, _happening)
     return next((claims for rule in rules if (claims := list(rule(clause, time)))), [])
 
 
@@ -91,37 +109,88 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
     done = clause.tense == "past" or (clause.perfect and not clause.progressive)
     if not (done or time.planned) or has_child(verb, "always", "ever") or (verb.dep_ == "relcl" and not time.span):
         return
-    if clause.perfect and word in ("have", "live", "work", "own", "know") or (word == "have" and has_child(verb, "no")):
+    if clause.perfect and (word in ("have", "live", "work", "own", "know")):
         return
-    if done and (word in FACTS.plans or verb.lower_ == "going" and action is not None):
+    if any(has_child(thing, "no") for thing in children(verb, "dobj")):
+        return
+    if done and (word in FACTS.plans or (verb.lower_ == "going" and action is not None)):
         return  # "I was going to" says that it did not happen
     main = action if action is not None and (time.planned or word in ("decide", "get", "have", "manage")) else verb
-    if has_child(main, "not", "never") or (phrase := predicate(clause)) is None:
+    if word == "think" and time.planned:
+        main = object_of(verb, "about", "of") or verb
+    if has_child(main, "not", "never") or (phrase := predicate(clause, reach=bool(time.span))) is None:
         return
     occasion = any(lemma(token) in FACTS.occasions for token in phrase.tokens if token.pos_ in NOUNS)
-    outing = any(lemma(t) in FACTS.life_events for t in (main, action) if t is not None and not child(t, "dobj"))
+    outing = any(
+        lemma(t) in FACTS.life_events
+        for t in (main, action, child(main, "xcomp"))
+        if t is not None and not child(t, "dobj")
+    )
     outing = outing and (lemma(main) not in ("pass", "move", "run", "lay") or has_child(main, "away", "house", "off"))
+    if time.span and time.planned and clause.tense == "present" and not clause.auxiliaries and word not in _SCHEDULED:
+        return  # "I fly kites in the autumn" is a habit
     if time.span:
         somewhere = lemma(main) == "be" and any(t.dep_ == "prep" for t in phrase.tokens)
         if lemma(main) in FACTS.stative - _DATED_DEEDS and not (somewhere and phrase.concrete):
             return
         if not (phrase.concrete or outing or occasion):
             return
-        confidence = 0.9
+        confidence = 0.55 if word in FACTS.wishes and time.planned else 0.75 if phrase.referents else 0.9
     else:
         if lemma(main) in FACTS.stative and not (word == "be" and clause.perfect and object_of(verb, "to")):
             return
         if not (outing or _has_substance(main, phrase)) or verb.dep_ == "advcl":
             return
+        news = has_child(verb, "just", "recently", "finally") or lemma(main) in FACTS.milestones
+        if not (news or outing or occasion or is_specific(phrase)) or (word == "make" and not child(verb, "dobj")):
+            return
         if time.planned and (lemma(main) in FACTS.steering - {"go"} or clause.tense == "future") and not occasion:
             return
-        if lemma(main) == "have" and not occasion:
+        if (word == "have" and (action is not None or not occasion)) or (clause.progressive and not time.planned):
             return
-        confidence = 0.55 if time.planned or clause.progressive else 0.7
+        if word in FACTS.noticing and not occasion and not any(t.pos_ == "PROPN" for t in children(verb, "dobj")):
+            return
+        if time.planned and not is_specific(phrase) and not (phrase.concrete and len(phrase.tokens) > 4):
+            return
+        confidence = 0.55 if time.planned else 0.7
     yield _event(clause, phrase.text + companions(clause), time, confidence, phrase)
 
 
-_DATED_DEEDS = {"talk", "chat", "speak", "share", "send", "stay", "check", "show", "experience", "hear", "face", "enjoy"}
+def is_specific(phrase: Phrase) -> bool:
+    """Whether a phrase names somebody or something."""
+    mentions = phrase.reading.mentions
+    return any(
+        mentions.name_at(token) or (token.i in mentions.at and mentions.at[token.i].relation) for token in phrase.tokens
+    )
+
+
+_SCHEDULED = {
+    "have",
+    "start",
+    "leave",
+    "fly",
+    "move",
+    "graduate",
+    "turn",
+    "begin",
+    "return",
+    *FACTS.plans,
+    *FACTS.wishes,
+}
+_DATED_DEEDS = {
+    "talk",
+    "chat",
+    "speak",
+    "share",
+    "send",
+    "stay",
+    "check",
+    "show",
+    "experience",
+    "hear",
+    "face",
+    "enjoy",
+}
 
 
 def _has_substance(verb: Token, phrase: Phrase) -> bool:
@@ -129,32 +198,45 @@ def _has_substance(verb: Token, phrase: Phrase) -> bool:
     objects = children(verb, "dobj") or [t for p in children(verb, "prep", "prt") for t in children(p, "pobj")]
     objects += [t for inner in children(verb, "xcomp") for t in (inner, *children(inner, "dobj"))]
     objects += [inner for t in objects if (inner := object_of(t, "of", "to")) is not None]
+    objects = [token for token in objects if not has_child(token, "these", "those", "any")]
     return bool(phrase.referents) or any(is_concrete(token) and token in phrase.tokens for token in objects)
 
 
 def _beginning(clause: Clause, time: When) -> Iterator[Claim]:
     """ "I've played the cello for three years" dates its beginning."""
     verb, now = clause.verb, clause.reading.message.at
-    lasting = next((t for t in verb.subtree if t.lower_ == "for" and _DURATION.match(t.sent[t.i - t.sent.start :].text)), None)
+    lasting = next(
+        (t for t in verb.subtree if t.lower_ == "for" and _DURATION.match(t.sent[t.i - t.sent.start :].text)), None
+    )
     if not clause.perfect or lasting is None or now is None or time.span:
         return
     length = _DURATION.match(lasting.sent[lasting.i - lasting.sent.start :].text)
     began = dates.find(f"{length[1]} ago", now) if length else []
-    phrase = predicate(clause)
-    if began and phrase and (phrase.concrete and clause.lemma not in FACTS.stative - {"be"}):
-        yield _event(clause, f"{phrase.text} (as of {now:%B %Y})", When(began[0], False), 0.55, phrase)
+    phrase = predicate(clause, reach=True)
+    if not began or clause.lemma in FACTS.stative - {"be", "know"}:
+        return
+    if phrase and (phrase.concrete or clause.progressive):
+        yield _event(clause, f"{phrase.text} as of {now:%B %Y}", When(began[0], False), 0.5, phrase)
+    elif clause.by_speaker:
+        yield _event(clause, _quoted(verb.sent), When(began[0], False), 0.3, Phrase(clause.reading))
 
 
 def _occasion(clause: Clause, time: When) -> Iterator[Claim]:
     """A dated occasion that is a noun: "my exam is on Friday", "about my trip to Rome last week"."""
-    if time.span is None or time.token is None:
+    if time.span is None or time.token is None or clause.lemma in FACTS.wishes - {"want"}:
         return
     for noun in sorted(clause.verb.subtree, key=lambda token: abs(token.i - (time.token or token).i)):
         if noun.pos_ not in NOUNS or noun.dep_ == "compound" or lemma(noun) not in FACTS.occasions:
             continue
+        if noun.lower_ == "birthday" and noun == clause.subject:
+            continue  # a fact, since it comes every year
         ours = is_mine(noun) or (clause.by_speaker and not child(noun, "poss"))
         owner = child(noun, "poss")
-        if not ours and not (owner is not None and is_mine(owner)) and not (word_at(noun.left_edge, 0) == "the" and noun == clause.subject):
+        if (
+            not ours
+            and not (owner is not None and is_mine(owner))
+            and not (word_at(noun.left_edge, 0) == "the" and noun == clause.subject)
+        ):
             continue
         if phrase := noun_phrase(clause.reading, noun, without=children(noun, "relcl"), alone=True):
             now = clause.reading.message.at
@@ -164,3 +246,60 @@ def _occasion(clause: Clause, time: When) -> Iterator[Claim]:
             claim = _event(clause, text, When(span, planned), 0.7, phrase)
             yield replace(claim, subject=None)
             return
+
+
+def _happening(clause: Clause, time: When) -> Iterator[Claim]:
+    """What befell something of the speaker's: "my laptop died yesterday"."""
+    noun = clause.subject
+    if time.span and is_mine(noun) and (clause.tense == "past" or time.planned) and clause.lemma != "be":
+        thing = noun_phrase(clause.reading, noun, without=children(noun, "poss"))
+        if thing and (phrase := predicate(clause)) and (thing.concrete or phrase.concrete):
+            yield _event(clause, f"'s {thing.text} {phrase.text}", time, 0.75, phrase)
+
+
+def dated_remarks(reading: Reading, found: list[Claim]) -> Iterator[Claim]:
+    """Keep a date that no rule could word, as a weak event that quotes its sentence."""
+    now = reading.message.at
+    taken = {claim.span for claim in found if claim.start_at or claim.predicate == "birthday"}
+    for span, date in reading.dates if now else ():
+        sentence, verb = span.sent, next((t for t in span.root.ancestors if t.pos_ in VERBS), span.sent.root)
+        if now is None or reading.offsets(sentence) in taken or date.bound or date.start <= now <= date.end:
+            continue
+        farewell = (word_at(span[0], -2), word_at(span[0], -1)) == ("see", "you")
+        if farewell and date.start > now and "?" not in sentence.text:
+            text, offsets = f"plans to meet {reading.addressee or 'again'}", reading.offsets(sentence)
+            yield Claim(
+                "event", text, start_at=date.start, end_at=date.end, status="planned", confidence=0.4, span=offsets
+            )
+        if len(sentence) > 30 or "?" in sentence.text or not GRAMMAR.unsure.isdisjoint(t.lower_ for t in sentence):
+            continue
+        relative = not any(token.like_num and len(token) == 4 for token in span)
+        if not relative or not (date.start > now or _looks_back(span)) or has_child(verb, "you", "they", "he", "she"):
+            continue
+        acts = any(
+            t.pos_ == "VERB" and lemma(t) not in FACTS.stative | FACTS.noticing and has_child(t, "i", "we")
+            for t in sentence
+        )
+        acts |= any(token.lower_ == "happened" for token in sentence)
+        if not acts and not any(is_concrete(t) and t.dep_ != "npadvmod" and t.i not in reading.dated for t in sentence):
+            continue
+        taken.add(reading.offsets(sentence))
+        yield Claim(
+            "event",
+            _quoted(sentence),
+            about=reading.about(sentence),
+            start_at=date.start,
+            end_at=date.end,
+            status="planned" if date.start > now else "happened",
+            confidence=0.3,
+            span=reading.offsets(sentence),
+        )
+
+
+def _looks_back(date: Span) -> bool:
+    plainly = any(token.lower_ in ("last", "ago", "yesterday", "past") for token in date)
+    return plainly or any(token.tag_ == "VBD" for token in date.sent)
+
+
+def _quoted(sentence: Span) -> str:
+    return f'said "{sentence.text.strip().rstrip(" -–,;")}"'

@@ -9,7 +9,7 @@ from functools import partial
 
 from hgmem.extract import answers
 from hgmem.extract.clauses import clauses
-from hgmem.extract.events import events
+from hgmem.extract.events import dated_remarks, events
 from hgmem.extract.facts import facts
 from hgmem.extract.general import general
 from hgmem.extract.instructions import instructions
@@ -18,6 +18,7 @@ from hgmem.extract.preferences import preferences
 from hgmem.extract.prose import Prose, is_role_play, own_words
 from hgmem.extract.reading import Reading
 from hgmem.extract.relations import relations
+from hgmem.extract.word_order import by_word_order
 from hgmem.records import Analysis, Claim, Message
 
 Turn = tuple[Message, Message | None]
@@ -90,11 +91,15 @@ def _claims(reading: Reading) -> tuple[Claim, ...]:
     found = [*named, *instructions(reading)]
     for clause in clauses(reading):
         tastes, stated = preferences(clause), facts(clause)
-        happened = [] if tastes and tastes[0].kind == "taste" else events(clause)
+        happened = [] if tastes else events(clause)
         rest = general(clause) if not (tastes or stated) else []
         found += [*tastes, *stated, *happened, *(claim for claim in rest if claim.ends or not happened)]
+    found += list(by_word_order(reading, found))
+    found += list(dated_remarks(reading, found))
     # "has a dog called Rex" says all that "has a dog named Rex" does.
-    found = [c for c in found if c in named or not any(c.predicate == n.predicate and n.about[0] in c.about for n in named)]
+    found = [
+        c for c in found if c in named or not any(c.predicate == n.predicate and n.about[0] in c.about for n in named)
+    ]
     return tuple({(claim.layer, claim.subject, claim.text): claim for claim in found}.values())
 
 

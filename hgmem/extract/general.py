@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hgmem.extract.clauses import Clause
-from hgmem.extract.events import when
+from hgmem.extract.events import is_specific, when
 from hgmem.extract.lexicon import FACTS
 from hgmem.extract.tree import child, children, has_child, is_concrete, is_mine, lemma, object_of
 from hgmem.extract.wording import Phrase, companions, key, noun_phrase, predicate
@@ -38,7 +38,9 @@ def _goal(clause: Clause) -> Iterator[Claim]:
     action = child(verb, "xcomp") or object_of(verb, "of", "about", "for")
     wished = word in FACTS.wishes and not clause.unreal and (clause.progressive or word not in ("try", "think", "save"))
     wished |= word in ("like", "love") and any(token.lower_ in ("would", "'d") for token in clause.auxiliaries)
-    if not wished or action is None or clause.negated or (clause.tense == "past" and word != "think"):
+    if not wished or action is None or clause.negated or clause.tense == "past":
+        return
+    if not clause.by_speaker and action.pos_ != "VERB":
         return
     if word == "think" and action.tag_ != "VBG":
         return
@@ -48,7 +50,12 @@ def _goal(clause: Clause) -> Iterator[Claim]:
     objects = [action, *children(action, "dobj", "attr"), *(t for p in children(action, "prep") for t in p.children)]
     if (phrase := predicate(clause)) and any(is_concrete(token) and token in phrase.tokens for token in objects):
         lasting = deed in FACTS.ambitions or word in ("dream", "aim", "aspire", "save")
-        yield _fact(clause, "goal", phrase, 0.75 if lasting else 0.5)
+        if lasting or _is_notable(phrase):
+            yield _fact(clause, "goal", phrase, 0.75 if lasting and word not in ("think", "consider") else 0.5)
+
+
+def _is_notable(phrase: Phrase) -> bool:
+    return is_specific(phrase) or any(lemma(token) in FACTS.occasions | FACTS.belongings for token in phrase.tokens)
 
 
 def _aim(clause: Clause) -> Iterator[Claim]:
@@ -59,7 +66,9 @@ def _aim(clause: Clause) -> Iterator[Claim]:
     phrase = noun_phrase(clause.reading, action)
     if phrase and phrase.concrete and clause.tense == "present" and not clause.negated and not clause.unreal:
         about, value = clause.reading.about(phrase.tokens), phrase.text.removeprefix("to ")
-        yield clause.claim("fact", f"'s {lemma(noun)} is {phrase.text}", 0.85, predicate="goal", value=value, about=about)
+        yield clause.claim(
+            "fact", f"'s {lemma(noun)} is {phrase.text}", 0.85, predicate="goal", value=value, about=about
+        )
 
 
 def _habit(clause: Clause) -> Iterator[Claim]:
@@ -76,11 +85,15 @@ def _habit(clause: Clause) -> Iterator[Claim]:
         return
     if clause.unreal or clause.progressive or clause.perfect or (clause.tense == "past" and not clause.used_to):
         return
-    regular = any(token.lower_ in FACTS.frequencies for token in verb.subtree if token.head.pos_ != "VERB" or token.head == verb)
-    if clause.lemma in FACTS.stative or not (regular or clause.lemma in FACTS.habit_verbs):
+    regular = any(
+        token.lower_ in FACTS.frequencies for token in verb.subtree if token.head.pos_ != "VERB" or token.head == verb
+    )
+    if clause.lemma in FACTS.stative - {"stay"} or not (regular or clause.lemma in FACTS.habit_verbs):
         return
     phrase = predicate(clause)
-    if phrase is None or not (phrase.concrete or (clause.lemma in FACTS.habit_verbs and not child(verb, "dobj", "prt"))):
+    if phrase is None or not (
+        phrase.concrete or (clause.lemma in FACTS.habit_verbs and not child(verb, "dobj", "prt"))
+    ):
         return
     slot = f"habit:{key([verb, *children(verb, 'dobj')])}"
     if clause.used_to or clause.ended:
@@ -102,14 +115,20 @@ def _pursuit(clause: Clause) -> Iterator[Claim]:
         return
     objects = children(verb, "dobj") or [t for p in children(verb, "prep") for t in children(p, "pobj")]
     if (phrase := predicate(clause)) and any(is_concrete(token) and token in phrase.tokens for token in objects):
-        yield _fact(clause, "activity", phrase, 0.7 if clause.perfect or word in FACTS.pursuits else 0.5)
+        lasting = clause.perfect or word in FACTS.pursuits
+        if lasting or _is_notable(phrase):
+            yield _fact(clause, "activity", phrase, 0.7 if lasting else 0.5)
 
 
 def _other(clause: Clause) -> Iterator[Claim]:
     verb = clause.verb
+    if clause.subject.lower_ == "we":
+        return  # often people at large, or a company's own copy
     if clause.tense != "present" or clause.unreal or clause.negated or clause.progressive or clause.perfect:
         return
-    if clause.auxiliaries and not child(verb, "auxpass") or clause.lemma in FACTS.stative | FACTS.steering | FACTS.wishes:
+    if (
+        clause.auxiliaries and not child(verb, "auxpass")
+    ) or clause.lemma in FACTS.stative | FACTS.steering | FACTS.wishes:
         return
     objects = children(verb, "dobj") or [t for p in children(verb, "prep") for t in children(p, "pobj")]
     if (phrase := predicate(clause)) and any(is_concrete(token) and token in phrase.tokens for token in objects):

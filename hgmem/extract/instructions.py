@@ -58,7 +58,7 @@ def instructions(reading: Reading) -> Iterator[Claim]:
             text.replace("they am", "they are"),
             about=reading.about(sentence),
             value=order,
-            slot=_slot(order, naming and not refuses, refuses) or f"instruction:{key(_after(verb, sentence))}",
+            slot=(not refuses and shared_slot(order)) or f"instruction:{key(_after(verb, sentence))}",
             polarity="dislike" if refuses else "like",
             kind="instruction",
             strength=0.9 if standing else 0.7,
@@ -72,12 +72,12 @@ def _after(verb: str, sentence: Span) -> list[Token]:
     return [token for token in sentence.doc[start : sentence.end] if token.pos_ in ("NOUN", "PROPN", "ADJ", "VERB")]
 
 
-def _slot(order: str, naming: bool, refuses: bool) -> str:
+def shared_slot(order: str) -> str:
     """Instructions that cannot both be followed share a slot."""
     words = set(order.lower().split())
-    if naming:
+    if order.startswith(("call them ", "address them ")):
         return "instruction:form of address"
-    if refuses or "when" in words or "if" in words:
+    if "when" in words or "if" in words:
         return ""
     for name, choices in TASTES.table("exclusive").items():
         if not words.isdisjoint(choices.split()):

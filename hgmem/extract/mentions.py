@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING
 
 from hgmem.dates.phrases import MONTH, WEEKDAY
 from hgmem.extract.lexicon import ENTITIES, FACTS, PROSE, TASTES
-from hgmem.extract.prose import in_dictionary
-from hgmem.extract.tree import NOUNS, child, children, conjuncts, is_mine, is_plural, lemma, word_at
+from hgmem.extract.prose import in_dictionary, is_pleasantry
+from hgmem.extract.tree import NOUNS, child, children, conjuncts, has_child, is_mine, is_plural, lemma, word_at
 from hgmem.records import Mention
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ _KINDS = {"PERSON": "person", "GPE": "place", "LOC": "place", "FAC": "place", "O
 _KINDS |= {"WORK_OF_ART": "work", "PRODUCT": "concept", "EVENT": "concept"}
 _CANONICAL = ENTITIES.table("canonical")
 _PLACES = ENTITIES.regions | ENTITIES.cities
+_CLASSIFYING_ENDINGS = ("ical", "ese", "ian", "can", "ish")
 _NAMING = ("named", "called")
 
 
@@ -40,6 +42,10 @@ def relation_of(noun: Token) -> tuple[str, str]:
     if is_plural(noun):
         word += "ren" if word.endswith("child") else "s"
     return word.replace("babys", "babies"), kind
+
+
+def is_place(name: str) -> bool:
+    return name.lower() in _PLACES
 
 
 class Mentions:
@@ -70,7 +76,7 @@ class Mentions:
 
     def _could_be_name(self, token: Token) -> bool:
         word = token.lower_
-        if token.i in self._dated or word in PROSE.pleasantries or word in PROSE.english or word in WEEKDAY:
+        if token.i in self._dated or is_pleasantry(word) or word in PROSE.english or word in WEEKDAY:
             return word == "us" and token.text == "US"
         if word in MONTH and len(word) > 5:
             return False
@@ -83,8 +89,17 @@ class Mentions:
             return token.pos_ in NOUNS or token.lower_ not in self._dictionary
         if token.lower_ in ENTITIES.given_names or token.lower_ in _PLACES:
             return True
+        if (
+            word_at(token, -1) == "at"
+            and word_at(token, -2) in ("work", "works")
+            and token.lower_ not in ("home", "night")
+        ):
+            return token.dep_ == "pobj" and not token.n_lefts and token.pos_ in NOUNS and not is_plural(token)
         if token.pos_ == "PROPN" and token.is_title and token.dep_ in ("nsubj", "compound", "poss"):
-            return not relation_of(token)[0]
+            ordinary = in_dictionary(token.lower_, self._dictionary) and token.dep_ == "nsubj"
+            return not relation_of(token)[0] and not (
+                ordinary and lemma(token.head) == "be" and not _of_person(token.head)
+            )
         unknown = not in_dictionary(token.lower_, self._dictionary)
         return unknown and (token.pos_ == "PROPN" or word_at(token, -1) in _NAMING or self._follows_relation(token))
 
@@ -92,21 +107,32 @@ class Mentions:
         return token.i > 1 and word_at(token, -2) == "my" and bool(relation_of(token.nbor(-1))[0])
 
     def _find_names(self) -> Iterator[tuple[Span, str]]:
-        doc, taken = self._doc, set[int]()
+        doc, labels = self._doc, dict[int, str]()
         for entity in doc.ents:
             inner = [token.i for token in entity if self._could_be_name(token)]
             if entity.label_ in _KINDS and inner and any(map(self._looks_like_name, entity)):
                 span = doc[inner[0] : inner[-1] + 1]
                 if not any(token.is_space or token.text in ",!" or token.tag_ == "VBZ" for token in span):
-                    taken.update(range(span.start, span.end))
-                    yield span, self._kind(span, _KINDS[entity.label_])
-        start = None
-        for index in range(len(doc) + 1):
-            if index < len(doc) and index not in taken and self._looks_like_name(doc[index]):
-                start = index if start is None else start
-            elif start is not None:
-                yield doc[start:index], self._kind(doc[start:index], "")
-                start = None
+                    labels |= dict.fromkeys(range(span.start, span.end), _KINDS[entity.label_])
+        named = labels.keys() | {token.i for token in doc if self._looks_like_name(token)}
+        named |= {token.i for token in doc if self._joins_names(token, named)}
+        named -= {
+            i for i in named if doc[i].lower_ == "and" and labels.get(i) not in ("work", "concept") and _is_list(doc[i])
+        }
+        for start in sorted(index for index in named if index - 1 not in named):
+            span = doc[start : next(index for index in count(start) if index not in named)]
+            yield span, self._kind(span, labels.get(span.root.i, ""))
+
+    def _joins_names(self, token: Token, named: set[int]) -> bool:
+        """The small words of "Game of Thrones" and "Papa Murphy's", and capitalised ones such as "Game Boy"."""
+        if token.is_title and not token.is_sent_start and token.lower_ != "i" and token.i not in self._dated:
+            return not named.isdisjoint((token.i - 1, token.i + 1)) and token.lower_ not in _CANONICAL
+        if token.i - 1 not in named:
+            return False
+        if token.lower_ == "'s":
+            return token.tag_ == "POS" and token.head.dep_ != "poss"
+        joins = token.lower_ in ("of", "&") or (token.text == "-" and not token.whitespace_)
+        return joins and bool(word_at(token, 1)) and token.nbor().is_title and token.i + 1 not in self._dated
 
     def _kind(self, span: Span, recognised: str) -> str:
         """The words around a name say more than the small recogniser does."""
@@ -117,7 +143,10 @@ class Mentions:
             return "place"
         if text in FACTS.languages:
             return "concept"
-        if governor in ("work", "job", "intern") and before in ("at", "for"):
+        employs = root.dep_ == "dobj" and (
+            governor == "quit" or (governor in ("join", "leave") and text not in ENTITIES.given_names)
+        )
+        if employs or (governor in _EMPLOYMENT and before in ("at", "for")):
             return "organisation"
         if before == after == '"' or (root.dep_ == "dobj" and governor in ENTITIES.work_verbs):
             return "work"
@@ -126,6 +155,8 @@ class Mentions:
         addressed |= before == "," and word_at(span[0], -2) in PROSE.pleasantries
         addressed |= bool(span[0].is_sent_start) and after == "," and root.dep_ != "nsubj"
         if (set_off and addressed) or before in ("hey", "hi") or text in ENTITIES.given_names:
+            return "person"
+        if root.dep_ == "nsubj" and governor == "be" and _of_person(root.head):
             return "person"
         if root.dep_ == "nsubj" and len(span) == 1 and (governor in TASTES.table("verbs") or governor in _HUMAN_VERBS):
             return "person"
@@ -170,6 +201,15 @@ class Mentions:
             noun, verb = verb, verb.head
         if lemma(verb) == "be" and not child(verb, "neg") and noun.dep_ in ("attr", "nsubj"):
             found += [other for other in children(verb, "nsubj", "attr", "acomp") if other.pos_ != "ADJ"]
+        later = doc[noun.i + 1 : noun.i + 14]
+        nearer = next((t.i for t in later if relation_of(t)[0]), len(doc))
+        for token in later:  # "We got a puppy. His name is Biscuit."
+            introduces = token.lower_ in ("his", "her", "its") and (word_at(token, 1), word_at(token, 2)) == (
+                "name",
+                "is",
+            )
+            if introduces and token.i < nearer and token.i + 3 in self._names:
+                found.append(token.nbor(3))
         if is_plural(noun):
             found = [item for token in found for item in conjuncts(token)]
         spans = {span.start: span for token in found if token.i != noun.i and (span := self._names.get(token.i))}
@@ -180,20 +220,24 @@ class Mentions:
             return
         activity = token.tag_ == "VBG" and token.dep_ in ("xcomp", "nsubj", "dobj") and not child(token, "dobj")
         activity = activity and (lemma(token.head) in TASTES.table("verbs") or lemma(token.head) in ("go", "be"))
-        if not (token.pos_ in NOUNS or (activity and lemma(token) not in FACTS.stative | FACTS.steering)):
+        colour = token.lower_ in TASTES.colours and token.dep_ != "amod"
+        if not (token.pos_ in NOUNS or colour or (activity and lemma(token) not in FACTS.stative | FACTS.steering)):
             return
-        if token.lower_ in PROSE.pleasantries or token.lower_ in PROSE.english or token.lower_ in WEEKDAY:
+        if is_pleasantry(token.lower_) or token.lower_ in PROSE.english or token.lower_ in WEEKDAY or token.is_stop:
             return
         start = token.i
         while start and start - 1 not in self.at and _classifies(self._doc[start - 1], start, token.i):
             start -= 1
         word = token.lower_ if activity or not is_plural(token) else lemma(token)
-        if word in ENTITIES.vague or (start == token.i and word in ENTITIES.airy):
+        if start == token.i and (word in ENTITIES.airy or _only_describes(token)):
+            return
+        if word in ENTITIES.vague or lemma(token) in TASTES.devotees:
             return
         span = self._doc[start : token.i + 1]
         self._put(span, Mention(self._written(span), span.text.lower().removesuffix(token.lower_) + word))
 
 
+_EMPLOYMENT = {"work", "intern", "hire", *FACTS.jobs, *FACTS.occupations}
 _HUMAN_VERBS = ("live", "move", "say", "tell", "marry", "study")
 
 
@@ -201,7 +245,30 @@ def _classifies(modifier: Token, first: int, last: int) -> bool:
     """Whether a word belongs in the name of the concept that follows it: "ice cream", "historical fiction"."""
     if not first <= modifier.head.i <= last or modifier.lower_ in ENTITIES.judging or not modifier.is_alpha:
         return False
-    return modifier.dep_ == "compound" or (modifier.dep_ == "amod" and modifier.tag_ not in ("JJR", "JJS"))
+    if modifier.dep_ == "amod" and first == last:
+        word = modifier.lower_
+        return modifier.tag_ in ("JJ", "NN") and (word in ENTITIES.classifying or word.endswith(_CLASSIFYING_ENDINGS))
+    return modifier.dep_ == "compound" and last - first < 2
+
+
+def _of_person(be: Token) -> bool:
+    """Whether "is" leads to a relative, a pet or a trade, so that its subject is a name: "Rose is my aunt"."""
+    return any(relation_of(noun)[0] or lemma(noun) in FACTS.occupations for noun in children(be, "attr"))
+
+
+def _is_list(conjunction: Token) -> bool:
+    """Whether "and" stands between two one-word names, which the recogniser likes to run together."""
+    return not any(
+        word_at(conjunction, n) and conjunction.nbor(n).is_title and conjunction.nbor(n).pos_ == "PROPN"
+        for n in (-2, 2)
+    )
+
+
+def _only_describes(noun: Token) -> bool:
+    """In "he is a legend" and "that show", the noun describes something else rather than brings up a new thing."""
+    if noun.dep_ == "attr" and has_child(noun, "a", "an") and not child(noun.head, "expl"):
+        return not has_child(noun.head, "i")
+    return has_child(noun, "that", "this") and noun.tag_ == "NN"
 
 
 def _speaker_has(noun: Token) -> bool:

@@ -11,12 +11,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
-from itertools import pairwise
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hgmem.errors import ModelError
+from hgmem.extract import hints
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -101,7 +101,8 @@ class Parser:
         index = self._lemmatizer.lookups.get_table("lemma_index", {})
         for part_of_speech in list(index):
             index[part_of_speech] = frozenset(index[part_of_speech])  # shipped as lists, and searched for each word
-        self.dictionary: frozenset[str] = frozenset().union(*index.values())
+        irregular = self._lemmatizer.lookups.get_table("lemma_exc", {})
+        self.dictionary: frozenset[str] = frozenset().union(*index.values(), *irregular.values())
 
     @contextmanager
     def batch(self) -> Iterator[None]:
@@ -113,23 +114,14 @@ class Parser:
                 getattr(self._lemmatizer, "cache", {}).clear()
 
     def parse(self, texts: Iterable[str]) -> list[Doc]:
-        docs = list(self._nlp.pipe(map(self._tokenise, texts), disable=["ner"], batch_size=64))
+        docs = [self._nlp.make_doc(text) for text in texts]
+        parsed = self._nlp.pipe(map(hints.stand_in, docs), disable=["ner"], batch_size=64)
+        docs = [hints.restore(doc, stand_in) for doc, stand_in in zip(docs, parsed, strict=True)]
         if self._nlp.has_pipe("ner"):
             # The recogniser is two fifths of the cost, and has nothing to add where there is no proper noun.
             recogniser: Any = self._nlp.get_pipe("ner")
             list(recogniser.pipe([doc for doc in docs if any(t.pos_ == "PROPN" for t in doc)], batch_size=64))
         return docs
-
-    def _tokenise(self, text: str) -> Doc:
-        """Fix the sentence breaks that chat makes plain, which the parser would often run over."""
-        doc = self._nlp.make_doc(text)
-        for before, token in pairwise(doc):
-            mark = before.text
-            ends = not mark.strip(".!?;") and bool(before.whitespace_)
-            dash = mark in ("-", "–", "—", "--") and bool(before.whitespace_)
-            if (ends or dash or "\n" in mark) and not token.is_space:
-                token.is_sent_start = True
-        return doc
 
 
 @cache

@@ -16,8 +16,9 @@ PARSED = 2_000
 
 Edit = tuple[int, int, str]
 
-_STRAIGHT = str.maketrans("’‘“”„«»\u00a0\t\r", "''\"\"\"\"\"   ")
+_STRAIGHT = str.maketrans("’‘“”„«»\u00a0\t\r", '\'\'"""""   ')
 _WORD = re.compile(r"[^\W\d_]+")
+_DRAWN_OUT = re.compile(r"(.)\1\1+")
 _SENTENCE = re.compile(r"[^.!?\n。]+[.!?。]*")
 _MARKUP = re.compile(
     r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|\[[^\[\]\n]{0,400}\]|<[^<>\n]{1,200}>|[\U0001F000-\U0001FAFF☀-➿\ufe0f]+",
@@ -41,8 +42,8 @@ _RESPELL = PROSE.table("respell")
 _NAMES = ENTITIES.regions | ENTITIES.cities | ENTITIES.given_names
 _TOKEN = re.compile(r"(?<![\w'./@-])[A-Za-z]+(?:'[a-z]+)?(?![\w/@-]|\.\w)")
 _SUBJECTLESS = re.compile(
-    rf"(?:^|(?<=[.!?] )|(?<= - ))(?=((?:{any_of(PROSE.before_subjectless)} )?{any_of(PROSE.subjectless)}) "
-    r"(?!(?:is|was|you|it|that|to hear)\b)\w|(been \w+ing ))",
+    rf"(?:^|(?<=[.!?] )|(?<= - )|(?<=, )(?=just \w+ing ))(?![^.!?\n]{{0,200}}\?)(?=((?:{any_of(PROSE.before_subjectless)} )?{any_of(PROSE.subjectless)}) "
+    r"(?!(?:is|was|you|it|that|to hear)\b)\w|(been \w+ing |just (?:watching|reading|playing|listening|eating|drinking) )|((?:just |really )?(?:don't|do not|can't|cannot) (?:really )?(?:like|stand) ))",
     re.I | re.M,
 )
 _SPACE = re.compile(r"\s*\n\s*| {2,}| (?=[,.!?](?:\s|$))")
@@ -84,11 +85,16 @@ def own_words(text: str, dictionary: frozenset[str]) -> Prose:
     prose = prose.edited(list(_borrowed(prose.text)))
     prose = prose.edited(_excess(prose.text))
     prose = prose.edited([(*s.span(), "\n") for s in _SENTENCE.finditer(prose.text) if _foreign(s[0], dictionary)])
-    if all(word in PROSE.pleasantries for word in _WORD.findall(prose.text.lower())):
+    if all(map(is_pleasantry, _WORD.findall(prose.text.lower()))):
         return Prose("")
     prose = prose.edited([(*m.span(), _tidy(m, len(prose.text))) for m in _SPACE.finditer(prose.text)])
     prose = prose.edited(list(_respellings(prose.text)))
     return prose.edited([_with_subject(match) for match in _SUBJECTLESS.finditer(prose.text)])
+
+
+def is_pleasantry(word: str) -> bool:
+    """Whether a lower-case word is a greeting, a laugh or the like, however drawn out: "awww"."""
+    return word in PROSE.pleasantries or _DRAWN_OUT.sub(r"\1", word) in PROSE.pleasantries
 
 
 def is_role_play(text: str) -> bool:
@@ -175,5 +181,6 @@ def _respellings(text: str) -> Iterator[Edit]:
 
 
 def _with_subject(match: re.Match[str]) -> Edit:
-    opening = match[1] or match[2]
-    return match.start(), match.start() + 1, ("I " if match[1] else "I've ") + opening[0].lower()
+    opening = match[1] or match[2] or match[3]
+    subject = "I " if not match[2] else "I've " if opening.lower().startswith("been") else "I'm "
+    return match.start(), match.start() + 1, subject + opening[0].lower()

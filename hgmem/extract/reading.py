@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from hgmem import dates
+from hgmem.extract.lexicon import ENTITIES
 from hgmem.extract.mentions import Mentions
 from hgmem.extract.prose import Prose
 from hgmem.extract.tree import NOUNS, child, is_concrete, is_plural, lemma
@@ -15,7 +16,18 @@ from hgmem.records import Mention, Message
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
-_PROMINENCE = {"dobj": 0, "attr": 0, "nsubj": 0, "ROOT": 0, "xcomp": 0, "conj": 1, "pobj": 1, "appos": 1}
+_PROMINENCE = {
+    "dobj": 0,
+    "advmod": 0,
+    "ccomp": 0,
+    "attr": 0,
+    "nsubj": 0,
+    "ROOT": 0,
+    "xcomp": 0,
+    "conj": 1,
+    "pobj": 1,
+    "appos": 1,
+}
 
 
 class Reading:
@@ -83,7 +95,12 @@ class Reading:
             mention = self.mentions.at.get(token.i)
             if not mention or mention.kind not in ("person", "pet") or mention.relation in unfit:
                 continue
-            if token.pos_ in NOUNS and not is_plural(token) and token.dep_ in _PROMINENCE and mention.relation != "family":
+            if (
+                token.pos_ in NOUNS
+                and not is_plural(token)
+                and token.dep_ in _PROMINENCE
+                and mention.relation != "family"
+            ):
                 addressed = not mention.relation and token.dep_ in ("ROOT", "appos")
                 if not addressed and not (mention.name and self.addressee.startswith(mention.name)):
                     found.setdefault(mention, token)
@@ -108,10 +125,15 @@ class Reading:
         fitting = []
         for token in span:
             mention = self.mentions.at.get(token.i)
-            if token.dep_ not in _PROMINENCE or token.i in self.dated or (mention and mention.kind == "person"):
+            if (
+                token.dep_ not in _PROMINENCE
+                or token.i in self.dated
+                or (mention and mention.kind == "person" and not plural)
+            ):
                 continue
             activity = token.tag_ == "VBG" and token.dep_ == "xcomp" and lemma(token) not in ("do", "be", "have")
-            if (is_concrete(token) or activity) and is_plural(token) == plural:
+            contained = token.dep_ != "pobj" and lemma(token) in ENTITIES.containers and child(token, "prep")
+            if (is_concrete(token) or activity) and is_plural(token) == plural and not contained:
                 fitting.append(token)
         return min(fitting, key=lambda token: (_PROMINENCE[token.dep_], -token.i), default=None)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from hgmem.extract.clauses import Clause
 from hgmem.extract.lexicon import ENTITIES, FACTS, TASTES
 from hgmem.extract.reading import Reading
-from hgmem.extract.tree import VERBS, child, children, conjuncts, is_concrete, lemma, object_of, word_at
+from hgmem.extract.tree import VERBS, child, children, conjuncts, has_child, lemma, object_of, word_at
 from hgmem.extract.wording import Phrase, key, noun_phrase
 from hgmem.records import Mention
 
@@ -40,30 +40,44 @@ class Target:
 def targets(clause: Clause, first: Token, *, liked: bool = True) -> Iterator[Target]:
     """One target for `first` and for each item listed after it."""
     reading = clause.reading
-    if first.lower_ in _PRONOUNS:
+    if first.lower_ in ("any", "all") and word_at(first, 1) == "of" and word_at(first, 2) == "them":
+        first = first.nbor(2)
+    if first.lower_ in _PRONOUNS or (first.lower_ == "stuff" and word_at(first, -1) == "that"):
         yield from _meant_by(reading, first)
         return
     items = conjuncts(first)
-    whole = len(items) == 2 and reading.doc[first.i : items[1].i + 1].text.lower() in TASTES.pairs
+    whole = is_pair(first)
     named = reading.mentions.name_at(first)
     whole |= named is not None and len(items) > 1 and items[1] in named
     if first.head.i == clause.verb.i:  # the parser often hangs "... and fishing" on the main verb
-        strays = [v for v in conjuncts(clause.verb)[1:] if v.tag_ in ("VBG", "NN", "NNS") and not child(v, "nsubj", "aux")]
+        strays = [
+            v for v in conjuncts(clause.verb)[1:] if v.tag_ in ("VBG", "NN", "NNS") and not child(v, "nsubj", "aux")
+        ]
         items += strays
     for item in items[:1] if whole else items:
-        own_clause = item.pos_ in VERBS and (child(item, "nsubj") or (item.i != first.i and item.tag_ in ("VBP", "VBZ")))
-        if own_clause or (liked and _is_remark(clause, item)):
+        own_clause = item.i != first.i and item.pos_ in VERBS and (child(item, "nsubj") or item.tag_ in ("VBP", "VBZ"))
+        own_clause = own_clause or (item.i != first.i and word_at(item.left_edge, -1) == "but")
+        own_clause = own_clause or item.tag_ == "WDT"
+        if own_clause or (liked and (_is_remark(clause, item) or (_is_remark(clause, first) and item.pos_ == "NOUN"))):
             continue
         if target := _target(reading, item, alone=not whole):
             yield target
 
 
+def is_pair(first: Token) -> bool:
+    return f"{first.lower_} {word_at(first, 1)} {word_at(first, 2)}" in TASTES.pairs
+
+
 def _meant_by(reading: Reading, pronoun: Token) -> Iterator[Target]:
-    if pronoun.lower_ in ("that", "this") or child(pronoun.head, "advcl", "ccomp") and word_at(pronoun, 1) == "when":
+    if pronoun.lower_ == "stuff":
+        pronoun = pronoun.nbor(-1)
+    elif word_at(pronoun, 1) in ("when", "that", "if") or (
+        pronoun.lower_ in ("that", "this") and pronoun.dep_ != "nsubj"
+    ):
         return
     if found := reading.thing_before(pronoun):
         source, noun = found
-        if target := _target(source, noun, alone=True, bare=True):
+        if target := _target(source, noun, alone=not is_pair(noun), bare=True):
             yield Target(target.text, target.value, target.key, target.about, 0.15, source is not reading)
 
 
@@ -72,18 +86,29 @@ def _is_remark(clause: Clause, item: Token) -> bool:
     reading = clause.reading
     if any(token.lower_ in _OF_THE_LISTENER for token in item.subtree if token.i < item.i + 4):
         return True
-    if reading.previous is None or item.pos_ == "PROPN" or word_at(item.left_edge, 0) not in ("the", "these", "this"):
+    passing = clause.progressive or clause.tense == "past"
+    if (
+        (reading.previous is None and not passing)
+        or item.pos_ == "PROPN"
+        or word_at(item.left_edge, 0) not in ("the", "these", "this")
+    ):
         return False
     named = any(reading.mentions.name_at(token) for token in item.subtree if token.i < item.i + 2)
-    return not named and lemma(item) not in TASTES.generic_definites
+    generic = (
+        lemma(item) in TASTES.generic_definites or word_at(item, 1) in TASTES.colours or item.lower_ in TASTES.colours
+    )
+    return not named and (passing or not generic)
 
 
 def _target(reading: Reading, head: Token, *, alone: bool, bare: bool = False) -> Target | None:
-    comments = [t for t in children(head, "advcl", "relcl", "acl") if child(t, "mark") or word_at(t.left_edge, -1) == ","]
-    comments += [t for t in children(head, "prep") if t.lower_ in ("due", "because")]
+    comments = [
+        t for t in children(head, "advcl", "relcl", "acl") if child(t, "mark") or word_at(t.left_edge, -1) == ","
+    ]
+    comments += [t for t in children(head, "prep") if t.lower_ in ("due", "because", "except", "but")]
     excepted = word_at(head.left_edge, -1) == "not" or (head.left_edge.lower_ == "not" and head.dep_ == "conj")
     excepted = excepted and head.dep_ == "conj"
-    comments += children(head, "neg")
+    comments += children(head, "neg") if excepted else []
+    comments += [token for token in children(head, "appos") if word_at(token.left_edge, -1) in (",", "not")]
     if bare:
         comments += children(head, "relcl", "acl", "advcl", "appos", "nsubj", "nummod")
     phrase = noun_phrase(reading, head, without=comments, alone=alone)
@@ -92,12 +117,22 @@ def _target(reading: Reading, head: Token, *, alone: bool, bare: bool = False) -
     core = [token for token in phrase.tokens if token.i >= _core_start(head)]
     while len(core) > 1 and core[0].lower_ in ("a", "an", "the", "any", "some", "all", "to", "my", "our"):
         core = core[1:]
-    value = Phrase(reading, core, phrase.replaced).text
-    if not value:
+    value = Phrase(reading, _without_circumstances(core, head), phrase.replaced).text
+    if not value or phrase.tokens[-1].dep_ in ("mark", "cc") or (phrase.tokens[-1].dep_ == "prep" and len(core) < 6):
+        return None  # broken off
+    if phrase.tokens[0].tag_ in ("WRB", "WDT") and phrase.tokens[0].lower_ != "when":
         return None
-    doubt = 0.0 if phrase.concrete or head.pos_ == "VERB" else 0.3
+    doubt = 0.0 if phrase.concrete or head.pos_ in ("VERB", "ADJ") else 0.3
     about = reading.about([*phrase.tokens, *phrase.referents])
     return Target(phrase.text, value, key(core) or value.lower(), about, doubt, excepted=excepted)
+
+
+def _without_circumstances(words: list[Token], head: Token) -> list[Token]:
+    """Shorten a long activity to the activity itself: "going fishing with my four daughters on Sundays"."""
+    if len(words) <= 6 or head.pos_ != "VERB":
+        return words
+    cut = next((n for n, word in enumerate(words) if n > 1 and word.dep_ == "prep" and word.head.pos_ == "VERB"), None)
+    return words[:cut]
 
 
 def _core_start(head: Token) -> int:
@@ -107,18 +142,33 @@ def _core_start(head: Token) -> int:
     elif lemma(head) in TASTES.light_nouns:
         inner = object_of(head, "of")
     elif lemma(head) in ("color", "colour"):
-        inner = child(head, "appos")
+        inner = next((token for token in head.rights if token.lower_ in TASTES.colours), None)
     return max(inner.left_edge.i, _core_start(inner)) if inner is not None else 0
 
 
 def _says_something(phrase: Phrase, head: Token) -> bool:
     if head.pos_ in VERBS:
-        if lemma(head) in ("hear", "see", "say", "think", "know", "admit", "ask", "break", "bother"):
+        if lemma(head) in ("hear", "say", "think", "know", "admit", "ask", "break", "bother", "tell"):
             return False
-        return phrase.concrete or lemma(head) not in FACTS.stative | FACTS.steering
+        plain = lemma(head) not in FACTS.stative | FACTS.steering - {"learn", "explore"}
+        plain = plain or (lemma(head) == "be" and child(head, "acomp", "advmod") is not None)
+        return phrase.concrete or plain or (len(phrase.tokens) > 2 and lemma(head) in ("wait", "try", "go", "talk"))
     if head.pos_ == "ADJ":
         return head.lower_ not in ENTITIES.judging
+    if (
+        lemma(head) in TASTES.titled
+        and has_child(head, "the", "this", "these")
+        and not child(head, "compound", "appos", "amod", "nmod")
+    ):
+        return object_of(head, "of", "by", "about") is not None
+    if has_child(head, *TASTES.unspecific) or (
+        has_child(head, "these", "those", "this") and lemma(head) in TASTES.light_nouns
+    ):
+        return False  # "certain actors", "these kinds of film"
+    if lemma(head) in TASTES.light_nouns and (inner := object_of(head, "of")) is not None:
+        return phrase.concrete or (inner.pos_ != "PRON" and _says_something(phrase, inner))
     if head.pos_ in ("PRON", "DET", "ADV", "NUM", "ADP") or lemma(head) in ("idea", "way", "sound", "fact"):
-        return head.lower_ in ("anything", "everything", "all") and phrase.concrete
+        return head.lower_ in ("anything", "everything", "all", "any") and phrase.concrete
     classified = any(t.dep_ == "amod" and t.lower_ not in ENTITIES.judging for t in head.children)
-    return phrase.concrete or is_concrete(head) or (classified and lemma(head) not in ("one", "thing", "stuff"))
+    airy = lemma(head) in ENTITIES.airy and not child(head, "det")
+    return phrase.concrete or airy or (classified and lemma(head) not in ("one", "thing", "stuff"))

@@ -10,7 +10,18 @@ from typing import TYPE_CHECKING
 from hgmem.extract.clauses import Clause
 from hgmem.extract.lexicon import ENTITIES, GRAMMAR, PROSE
 from hgmem.extract.reading import Reading
-from hgmem.extract.tree import NOUNS, VERBS, child, children, conjuncts, is_concrete, is_plural, lemma, word_at
+from hgmem.extract.tree import (
+    NOUNS,
+    VERBS,
+    child,
+    children,
+    conjuncts,
+    has_child,
+    is_concrete,
+    is_plural,
+    lemma,
+    word_at,
+)
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
@@ -32,6 +43,8 @@ class Phrase:
     replaced: dict[int, str] = field(default_factory=dict)
     referents: list[Token] = field(default_factory=list)
     """What its pronouns were found to mean."""
+    reach: bool = False
+    """Look for what "it" means in earlier sentences too."""
 
     @property
     def concrete(self) -> bool:
@@ -43,16 +56,20 @@ class Phrase:
         last = None
         for token in self.tokens:
             word = self.replaced.get(token.i) or _reworded(token)
+            if token.is_sent_start and word.istitle() and token.i not in self.replaced:
+                word = word if self.reading.mentions.name_at(token) else word.lower()
             joined = last is not None and last.i + 1 == token.i and not last.whitespace_
-            if (joined and token.lower_ not in _EXPANDED and word[0].isalnum() == token.text[0].isalnum()) or word == ",":
+            joined = joined and token.lower_ not in _EXPANDED and word[0].isalnum() == token.text[0].isalnum()
+            if joined or word == ",":
                 pieces[-1:] = ["".join(pieces[-1:]) + word]
             else:
                 pieces.append(word)
             last = token
         text = " ".join(pieces).replace("can not", "cannot")
         text = re.sub(r",(?=,)|\( ?\)", "", text)
+        text = re.sub(r'"[ ,]*"|(?<!\S)"(?!\S)', "", text).strip()
         if text.count('"') % 2:
-            text = text + '"' if re.search(r'"\w', text) else text.replace('"', "")
+            text = text.replace('"', "")
         if text.count("(") != text.count(")"):
             text = text.partition("(")[0].replace(")", "")
         return re.sub(r"^[ ,-]+|(?:[ ,-]|\b(?:and|or|but)$)+$", "", text).rstrip(" ,")
@@ -66,7 +83,8 @@ def _reworded(token: Token) -> str:
     if word == "'d":
         return "had" if token.head.tag_ == "VBN" else "would"
     if word == "'s" and token.pos_ in VERBS:
-        return "has" if token.dep_ == "aux" and token.head.tag_ == "VBN" else "is"
+        perfect = word_at(token, 1) in ("been", "got") or (token.dep_ == "aux" and token.head.tag_ == "VBN")
+        return "has" if perfect else "is"
     if word in ("am", "was") and token.pos_ in VERBS:
         subject = child(token.head if token.dep_.startswith("aux") else token, "nsubj", "nsubjpass")
         if subject is not None and subject.lower_ == "i":
@@ -85,7 +103,9 @@ def third_person(verb: str) -> str:
     return verb + ("es" if verb.endswith(("s", "sh", "ch", "x", "z")) else "s")
 
 
-def noun_phrase(reading: Reading, head: Token, *, without: Collection[Token] = (), alone: bool = False) -> Phrase | None:
+def noun_phrase(
+    reading: Reading, head: Token, *, without: Collection[Token] = (), alone: bool = False
+) -> Phrase | None:
     """The words under `head`; with `alone`, not those listed after it. None if they cannot stand on their own."""
     skipped = {token.i for token in without}
     if alone:
@@ -94,18 +114,21 @@ def noun_phrase(reading: Reading, head: Token, *, without: Collection[Token] = (
     return phrase if _gather(phrase, head, skipped, head) and phrase.text else None
 
 
-def predicate(clause: Clause, *, without: Collection[Token] = (), keep_dates: bool = False) -> Phrase | None:
+def predicate(clause: Clause, *, without: Collection[Token] = (), reach: bool = False) -> Phrase | None:
     """All that a clause says of its subject, agreeing with a name: "went camping with their kids"."""
     verb, reading = clause.verb, clause.reading
-    skipped = {token.i for token in without} | {clause.subject.i}
+    skipped = {token.i for token in (*without, clause.subject, *children(verb, "nsubj"))}
     for part in verb.children:
         joins_clause = part.dep_ in ("conj", "cc", "mark") or (part.dep_ == "advcl" and not _belongs(part))
-        fronted = part.i < verb.i and (part.i < clause.subject.i or part.dep_ not in ("advmod", "neg", "aux", "auxpass"))
-        spliced = part.dep_ == "ccomp" and word_at(part.left_edge, -1) == ","
+        fronted = part.i < verb.i and (
+            part.i < clause.subject.i or part.dep_ not in ("advmod", "neg", "aux", "auxpass")
+        )
+        spliced = part.dep_ == "ccomp" and (word_at(part.left_edge, -1) == "," or child(verb, "dobj") is not None)
+        spliced |= part.dep_ == "dep"
         if joins_clause or fronted or spliced or (part.is_punct and part.text != '"'):
             skipped.add(part.i)
-    phrase = Phrase(reading)
-    if not _gather(phrase, verb, skipped, verb, clause, keep_dates):
+    phrase = Phrase(reading, reach=reach)
+    if not _gather(phrase, verb, skipped, verb, clause):
         return None
     if len(phrase.tokens) > MAX_WORDS:
         extras = [t for t in phrase.tokens if t.dep_ in ("advcl", "relcl", "acl", "appos") and t.i not in skipped]
@@ -126,7 +149,9 @@ def companions(clause: Clause) -> str:
     others = [token for token in conjuncts(clause.subject) if token.lower_ not in ("i", "me", "we")]
     if not clause.by_speaker:
         others = others[1:]
-    phrases = [noun_phrase(clause.reading, token, alone=True) for token in others]
+    last = clause.subject.right_edge
+    speaker = [last, last.nbor(-1)] if last.lower_ == "i" and others else []
+    phrases = [noun_phrase(clause.reading, token, alone=True, without=speaker) for token in others]
     names = [phrase.text for phrase in phrases if phrase]
     return f" with {' and '.join(names)}" if names else ""
 
@@ -158,8 +183,12 @@ def _restore_head(phrase: Phrase, clause: Clause) -> bool:
     """Turn "the book I read" into "read the book"."""
     verb = clause.verb
     stranded = [token for token in children(verb, "prep") if not child(token, "pobj", "pcomp")]
-    if child(verb, "xcomp", "ccomp") or (not stranded and any(t.i > verb.i for t in children(verb, "dobj"))):
-        return not child(verb, "xcomp", "ccomp")
+    if any(t.tag_ in ("WP", "WDT") for t in children(verb, "nsubj")) or (
+        not stranded and any(t.i > verb.i for t in children(verb, "dobj"))
+    ):
+        return True
+    if (inner := child(verb, "xcomp", "ccomp")) is not None:
+        return child(inner, "dobj") is not None  # no gap: a run-on sentence, not a relative clause
     head = noun_phrase(clause.reading, verb.head, without=[verb], alone=True)
     gap = stranded[0] if stranded else verb
     if head is None or not is_concrete(verb.head) or gap not in phrase.tokens:
@@ -175,18 +204,40 @@ def _belongs(clause: Token) -> bool:
     return subjectless and clause.i > clause.head.i and word_at(clause.left_edge, -1) != ","
 
 
-def _is_dispensable(reading: Reading, token: Token, keep_dates: bool) -> bool:
+def _has_gap(verb: Token) -> bool:
+    action = child(verb, "xcomp")
+    return action is not None and not child(action, "dobj") and not child(verb, "dobj")
+
+
+def _is_run_on(verb: Token) -> bool:
+    """Whether a supposed relative clause is a sentence of its own: "we fish for trout i love the lake"."""
+    return (
+        verb.left_edge.lower_ in ("i", "it", "we")
+        and child(verb, "dobj", "attr", "acomp", "xcomp") is not None
+        and (verb.left_edge.lower_ == "it" or not _has_gap(verb))
+    )
+
+
+def _is_dispensable(reading: Reading, token: Token) -> bool:
+    if token.lower_ in GRAMMAR.negators:
+        return False
     if token.dep_ in _ASIDES or token.is_space or (token.is_punct and token.text not in ',-/"()&%#'):
         return True
     if token.lower_ in GRAMMAR.fillers and token.dep_ in ("advmod", "npadvmod") and token.head.tag_ != "RB":
         return token.lower_ != "too" or token.head.pos_ != "ADJ"
-    if token.lower_ in PROSE.pleasantries and token.pos_ in ("INTJ", "X", "PROPN"):
+    if token.dep_ == "advcl" and has_child(token, "since", "because", "so", "as", "although", "though", "while"):
+        return True
+    if token.dep_ in ("relcl", "acl") and token.head.dep_ != "ROOT" and len(reading.dates) > 1:
+        return any(inner.i in reading.dated for inner in token.subtree)  # it would lose its own date
+    if token.dep_ == "relcl" and (_is_run_on(token) or (lemma(token) == "be" and child(token, "ccomp"))):
+        return True
+    if token.dep_ == "conj" and token.pos_ in VERBS and child(token, "nsubj") and token.head.dep_ != "relcl":
+        return True
+    if token.lower_ in PROSE.pleasantries and (token.pos_ in ("INTJ", "X", "PROPN") or token.lower_ in ("lol", "haha")):
         return True
     mention = reading.mentions.at.get(token.i)
     if token.dep_ == "npadvmod" and mention and mention.kind == "person":
         return True
-    if keep_dates:
-        return False
     inner = child(token, "pobj") if token.dep_ == "prep" else token
     if inner is None:
         return False
@@ -199,17 +250,28 @@ def _is_dispensable(reading: Reading, token: Token, keep_dates: bool) -> bool:
 
 
 def _gather(
-    phrase: Phrase, token: Token, skipped: set[int], top: Token, clause: Clause | None = None, keep_dates: bool = False
+    phrase: Phrase,
+    token: Token,
+    skipped: set[int],
+    top: Token,
+    clause: Clause | None = None,
 ) -> bool:
     """Add `token` and what hangs on it, in order. False if it leans on something outside the phrase."""
     for part in sorted([*token.children, token], key=lambda part: part.i):
         if part.i == token.i:
             if not _stands(phrase, token, top, clause):
                 return False
-            phrase.tokens.append(token)
-        elif part.i not in skipped and not _is_dispensable(phrase.reading, part, keep_dates):
+            if not (
+                token.i in phrase.reading.dated
+                and any(t.i not in phrase.reading.dated for t in children(token, "compound"))
+            ):
+                phrase.tokens.append(token)
+        elif part.i not in skipped and _is_dispensable(phrase.reading, part):
+            if part.dep_ == "advmod" and has_child(part, "not", "never"):
+                return False  # what is left would say the opposite
+        elif part.i not in skipped:
             mark, referents = len(phrase.tokens), len(phrase.referents)
-            if not _gather(phrase, part, skipped, top, clause, keep_dates):
+            if not _gather(phrase, part, skipped, top, clause):
                 if part.dep_ not in _OPTIONAL or _is_needed(part):
                     return False
                 del phrase.tokens[mark:], phrase.referents[referents:]
@@ -222,12 +284,14 @@ def _is_needed(part: Token) -> bool:
     """Whether a verb would be left hanging without this preposition: "went to", "thought about"."""
     verb = part.head
     follows = part.i == verb.i + 1 or (part.i == verb.i + 2 and verb.nbor().dep_ == "prt")
-    return part.dep_ == "prep" and follows and verb.pos_ != "NOUN" or verb.dep_ == "prep"
+    return (part.dep_ == "prep" and follows and verb.pos_ != "NOUN") or verb.dep_ == "prep"
 
 
 def _stands(phrase: Phrase, token: Token, top: Token, clause: Clause | None) -> bool:
     """Whether a word makes sense in the phrase, once any pronoun is replaced by what it means."""
     word, reading = token.lower_, phrase.reading
+    if word == "i" and clause is not None and not clause.by_speaker:
+        return False  # "they" would seem to be the subject
     if word in ("you", "your", "yours", "yourself", "y'all"):
         phrase.replaced[token.i] = reading.addressee + ("'s" if word.startswith("your") else "")
         return bool(reading.addressee) and token.dep_ in ("dobj", "pobj", "poss", "dative")
@@ -235,19 +299,37 @@ def _stands(phrase: Phrase, token: Token, top: Token, clause: Clause | None) -> 
         phrase.replaced[token.i] = "the"
         if word == "this":  # "I met this guy" introduces him
             phrase.replaced[token.i] = "an" if word_at(token, 1)[:1] in "aeiou" else "a"
-        return word in ("this", "these") or token.head.pos_ == "PROPN" or child(token.head, "relcl") is not None
+        if not is_concrete(token.head) and token.head.dep_ != "dobj":
+            return False
+        said_before = any(lemma(other) == lemma(token.head) for other in reading.doc[: token.sent.start])
+        return (
+            word in ("this", "these")
+            or said_before
+            or token.head.pos_ == "PROPN"
+            or child(token.head, "relcl") is not None
+        )
     if word in _POINTING:
         return token.dep_ == "mark" or token.tag_ == "WDT" or token.head.dep_ == "relcl"
     if word in ("he", "she", "him", "her", "his"):
-        named = any(reading.mentions.at[t.i].kind in ("person", "pet") for t in phrase.tokens if t.i in reading.mentions.at)
-        return named or (clause is not None and clause.who is not None) or _replace(phrase, token, reading.person_before(token))
+        named = any(
+            reading.mentions.at[t.i].kind in ("person", "pet") for t in phrase.tokens if t.i in reading.mentions.at
+        )
+        return (
+            named
+            or (clause is not None and clause.who is not None)
+            or _replace(phrase, token, reading.person_before(token))
+        )
     if word in ("it", "its", "they", "them", "their"):
         plural = word.startswith("th")
-        if any(t.pos_ in NOUNS and is_plural(t) == plural for t in phrase.tokens):
+        if word == "it" and lemma(token.head) in ("rain", "snow"):
+            return True
+        if any(t.pos_ in NOUNS and is_plural(t) == plural for t in phrase.tokens) and (plural or token.dep_ != "pobj"):
             return True
         found = reading.thing_before(token) if token.dep_ == "dobj" and token.head.i == top.i else None
-        near = found is not None and found[0] is reading and found[1].sent == token.sent
+        near = found is not None and found[0] is reading and (found[1].sent == token.sent or phrase.reach)
         return found is not None and near and _replace(phrase, token, found[1])
+    if word == "other" and word_at(token, -1) == "each":
+        return False
     return not (word in ("one", "ones") and token.pos_ != "NUM" and not phrase.concrete)
 
 

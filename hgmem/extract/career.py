@@ -1,0 +1,122 @@
+"""Facts about work and study."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from hgmem.extract.clauses import Clause
+from hgmem.extract.events import when
+from hgmem.extract.lexicon import FACTS
+from hgmem.extract.mentions import is_place
+from hgmem.extract.stating import bare, fact, is_named, objects, short
+from hgmem.extract.tree import (
+    child,
+    has_child,
+    is_concrete,
+    lemma,
+    object_of,
+)
+from hgmem.extract.wording import Phrase, key
+from hgmem.records import Claim
+
+if TYPE_CHECKING:
+    from spacy.tokens import Token
+
+
+def _is_occupation(noun: Token) -> bool:
+    return lemma(noun) in FACTS.occupations or lemma(noun).endswith(tuple(FACTS.occupation_endings))
+
+
+def work(clause: Clause) -> Iterator[Claim]:
+    verb, word = clause.verb, clause.lemma
+    thing = child(verb, "dobj", "xcomp", "attr")
+    job = thing if thing is not None and (lemma(thing) in FACTS.jobs or thing.lower_ == "working") else None
+    done = clause.tense == "past" or clause.perfect
+    heads, change = [verb], 0
+    if done and (word in ("quit", "leave", "resign", "lose", "stop", "retire") or verb.lower_ in ("fired", "laid")):
+        yield from _leaving(clause, thing, job)
+        return
+    if word == "quit" and (job is not None or thing is None):
+        yield from _leaving(clause, thing, job)
+        return
+    if job is not None and word in ("get", "start", "land", "accept", "take", "begin", "have", "find"):
+        heads, change = [verb, job], int(done and word != "have")
+    elif done and (
+        verb.lower_ in ("hired", "promoted")
+        or (word in ("start", "join") and (thing is None or is_named(clause, thing)))
+    ):
+        change = 1
+    elif word in ("be", "become") and thing is not None and _is_occupation(thing):
+        heads, change = [verb, thing], int(word == "become" and done)
+    elif word not in ("work", "intern", "teach") or has_child(verb, "out"):
+        return
+    roles = [noun for head in heads for noun in objects(head, "as", *["to"] * (word == "promote"))]
+    if word in ("be", "become"):
+        roles = heads[1:]
+    employers = [noun for head in heads for noun in objects(head, "at", "for")]
+    if word == "join" and thing is not None:
+        known = clause.reading.mentions.at.get(thing.i)
+        employers = [thing] if roles or (known and known.kind == "organisation" and not child(thing, "det")) else []
+    for role in roles[:1]:
+        if (title := short(clause, role, "of")) and (is_concrete(role) or _is_occupation(role)):
+            article = "" if title.tokens[0].pos_ in ("DET", "PRON") else "a "
+            slot = "studying" if lemma(role) == "student" else "occupation"
+            yield from fact(clause, "occupation", "be", article + title.text, title, slot, change=change)
+    for noun in employers:
+        workplace = is_concrete(noun) and noun.pos_ == "NOUN" and has_child(noun, "a", "an", "the") and word != "start"
+        if (is_named(clause, noun) or workplace) and (employer := short(clause, noun)):
+            if roles and lemma(roles[0]) == "student":
+                yield from fact(clause, "studies", "study", f"at {employer.text}", employer, "school", change=change)
+            else:
+                slot = "employer" if is_named(clause, noun) or change else "workplace"
+                rest = f"{'for' if noun.head.lower_ == 'for' else 'at'} {employer.text}"
+                yield from fact(clause, "works_at", "work", rest, employer, slot, change=change)
+            return
+
+
+def _leaving(clause: Clause, thing: Token | None, job: Token | None) -> Iterator[Claim]:
+    word = clause.lemma
+    known = clause.reading.mentions.at.get(thing.i) if thing is not None else None
+    named = (
+        [thing] if known and known.kind != "person" and is_named(clause, thing) and word in ("quit", "leave") else []
+    )
+    if named and is_place(named[0].text):
+        return
+    dismissed = clause.verb.lower_ in ("fired", "laid") and child(clause.verb, "auxpass") is not None
+    if not (named or job is not None or dismissed or (thing is None and word in ("quit", "resign", "retire"))):
+        return
+    named += [noun for head in (clause.verb, job) if head is not None for noun in objects(head, "at", "from", "for")]
+    for role in (noun for head in (clause.verb, job) if head is not None for noun in objects(head, "as")):
+        if title := short(clause, role):
+            yield from fact(clause, "", "be", title.text, title, "occupation", change=-1)
+    employer = next((short(clause, noun) for noun in named if is_named(clause, noun)), None)
+    if employer:
+        yield from fact(clause, "", "work", f"at {employer.text}", employer, "employer", change=-1)
+    else:
+        sure = 0.8 if job is not None or word != "quit" else 0.6
+        yield from fact(
+            clause, "", "have", "their former job", Phrase(clause.reading), "employer", change=-1, sure=sure
+        )
+
+
+def study(clause: Clause) -> Iterator[Claim]:
+    verb, word = clause.verb, clause.lemma
+    subject = child(verb, "dobj") if word == "study" else object_of(verb, "in") if word == "major" else None
+    if subject is not None and is_concrete(subject) and (field := short(clause, subject)):
+        if clause.tense == "past" and not clause.negated and not clause.used_to and not when(clause).span:
+            about = clause.reading.about(field.tokens)
+            yield clause.claim(
+                "fact", f"studied {field.text}", 0.8, predicate="studied", value=bare(field), about=about
+            )
+        else:
+            yield from fact(clause, "studies", "study", field.text, field, f"studies:{key(field.tokens)}")
+    places = [*objects(verb, "at"), *(objects(subject, "at") if subject is not None else ())] if word == "study" else []
+    if word in ("attend", "go"):
+        places = [t for t in (child(verb, "dobj"), object_of(verb, "to")) if t is not None and not clause.progressive]
+        places = [t for t in places if any(lemma(part) in FACTS.schools for part in t.subtree)]
+    if places and is_named(clause, places[0]) and (school := short(clause, places[0])):
+        yield from fact(clause, "studies", "study", f"at {school.text}", school, "school")
+    if word == "graduate" and clause.tense == "past" and is_named(clause, noun := object_of(verb, "from")):
+        if school := short(clause, noun):
+            yield from fact(clause, "", "study", f"at {school.text}", school, "school", change=-1, sure=0.5)

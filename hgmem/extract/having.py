@@ -1,0 +1,100 @@
+"""Facts about what somebody has: relatives, pets, conditions, degrees and possessions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from hgmem.extract.clauses import Clause
+from hgmem.extract.lexicon import FACTS
+from hgmem.extract.mentions import relation_of
+from hgmem.extract.stating import bare, fact, objects, short
+from hgmem.extract.tree import (
+    NOUNS,
+    child,
+    children,
+    conjuncts,
+    has_child,
+    is_mine,
+    is_plural,
+    lemma,
+    word_at,
+)
+from hgmem.extract.wording import Phrase, key
+from hgmem.records import Claim
+
+if TYPE_CHECKING:
+    from spacy.tokens import Token
+
+
+def having(clause: Clause) -> Iterator[Claim]:
+    verb, word = clause.verb, clause.lemma
+    if verb.lower_ == "diagnosed" or word == "suffer":
+        for noun in objects(verb, "with", "from"):
+            if illness := short(clause, noun):
+                slot = f"health:{key([noun])}"
+                yield from fact(clause, "health", "have", illness.text, illness, slot, change=word != "suffer")
+        return
+    done = clause.tense == "past" or clause.perfect
+    change = (word in FACTS.acquires) - (word in FACTS.parts_with) if done and not clause.progressive else 0
+    holds = word in ("own", "have") and not clause.progressive and not (done and not clause.used_to)
+    if not (change or holds or word in ("drive", "take")) or (first := child(verb, "dobj")) is None:
+        return
+    if (
+        any(token.lower_ == "for" and word_at(token, 1) in ("you", "my", "her", "him") for token in verb.subtree)
+        and change
+    ):
+        return  # a gift
+    if first.lower_ == "type" and first.i + 2 < len(first.doc) and word_at(first, 2) in FACTS.conditions:
+        illness = Phrase(clause.reading, list(first.doc[first.i : first.i + 3]))
+        yield from fact(clause, "health", "have", illness.text, illness, f"health:{key(illness.tokens[2:])}")
+        return
+    for noun in conjuncts(first):
+        thing = short(clause, noun, "of", "named", "called")
+        if thing is None or noun.pos_ not in NOUNS or (has_child(noun, "no") and clause.negated):
+            continue
+        relation, kind = relation_of(noun)
+        if word == "take":
+            if lemma(noun) in FACTS.medicines:
+                yield from fact(clause, "health", "take", thing.text, thing, f"medicine:{key(thing.tokens)}")
+        elif relation and word != "drive":
+            if (
+                change >= 0
+                and not is_mine(noun)
+                and (kind == "pet" or not change)
+                and not child(noun, "relcl", "ccomp")
+            ):
+                slot = f"has:{relation}" if clause.negated or clause.used_to else ""
+                name = "has_pet" if kind == "pet" else "has_relation"
+                yield from fact(clause, name, "have", thing.text, thing, slot, change=change)
+        elif lemma(noun) in FACTS.conditions:
+            specified = lemma(noun) == "allergy" and (child(noun, "compound", "prep") or word_at(noun, 1) == "to")
+            if (
+                not change
+                and not specified
+                and (lemma(noun) not in FACTS.qualified_conditions or child(noun, "amod", "compound"))
+            ):
+                yield from fact(clause, "health", "have", thing.text, thing, f"health:{key([noun])}")
+        elif lemma(noun) in FACTS.degrees:
+            if degree := short(clause, noun, "in", "from"):
+                yield from fact(clause, "studied", "have", degree.text, degree, change=change)
+        elif word == "drive":
+            if not done or clause.used_to:
+                if has_child(noun, "a", "an"):
+                    yield from fact(clause, "owns", "drive", thing.text, thing, "owns:car")
+        elif _is_possession(clause, noun) and not has_child(noun, "no"):
+            rest = thing.text if change >= 0 else f"their {bare(thing)}"
+            kind_of = Phrase(clause.reading, [*children(noun, "compound"), noun])
+            # A new phone replaces the old one, but a second guitar stands beside the first.
+            single = lemma(noun) in FACTS.one_at_a_time and not is_plural(noun)
+            value = thing if single and change >= 0 and not clause.negated else kind_of
+            slot = f"owns:{lemma(noun) if single else key(kind_of.tokens)}"
+            yield from fact(clause, "owns", "have", rest, value, slot, change=change, sure=0.75)
+
+
+def _is_possession(clause: Clause, noun: Token) -> bool:
+    if lemma(noun) in FACTS.belongings:
+        return True
+    return clause.lemma == "own" or (
+        clause.lemma in ("have", "buy") and noun.pos_ == "PROPN" and has_child(noun, "a", "an")
+    )

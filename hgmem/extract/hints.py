@@ -1,0 +1,94 @@
+"""Help a parser trained on edited text with chat: mark its sentence breaks, and swap the words it misreads."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from hgmem.extract.lexicon import ENTITIES, GRAMMAR
+from hgmem.extract.tree import word_at
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+_ANNOTATIONS: list[int | str] = ["TAG", "POS", "HEAD", "DEP", "LEMMA"]
+_TASTE_VERBS = ("like", "dislike", "love", "hate", "despise", "fancy", "adore", "loathe", "detest", "dread")
+_THIRD_PERSON = {"lives": "resides", "works": "resides", "loves": "enjoys", "likes": "enjoys", "hates": "enjoys"}
+_BEFORE_VERB = (
+    GRAMMAR.fillers - {"like", "so", "then", "too"}
+    | GRAMMAR.negators
+    | {"do", "strongly", "usually", "always", "particularly", "firmly", "secretly"}
+)
+_QUESTIONS = ("do you", "what about", "how about", "are you", "have you", "did you")
+
+
+def stand_in(doc: Doc) -> Doc:
+    """The document to parse in place of `doc`. "Enjoy" is always a verb, while "like" and "love" often are not."""
+    words = [_plainer(token) for token in doc]
+    if any(word != token.text for word, token in zip(words, doc, strict=True)):
+        doc = type(doc)(doc.vocab, words=words, spaces=[bool(token.whitespace_) for token in doc])
+    for before, token in pairwise(doc):
+        if not token.is_space and _breaks(before, token):
+            token.is_sent_start = True
+    return doc
+
+
+def restore(doc: Doc, parsed: Doc) -> Doc:
+    """`doc` with the annotations of its stand-in."""
+    if parsed is not doc:
+        doc.from_array(_ANNOTATIONS, parsed.to_array(_ANNOTATIONS))
+        for token, other in zip(doc, parsed, strict=True):
+            if token.orth != other.orth:
+                token.lemma_ = token.lower_.removesuffix("s")
+                if token.dep_ == "aux":
+                    _promote(token)
+    return doc
+
+
+def _promote(verb: Token) -> None:
+    """Mend "I enjoy running" where it was parsed like "I am running"."""
+    action = verb.head
+    above, dep, fronted = action.head, action.dep_, [token for token in action.lefts if token.i < verb.i]
+    verb.head, verb.dep_, verb.pos_ = verb if above == action else above, dep, "VERB"
+    action.head, action.dep_ = verb, "xcomp"
+    for token in fronted:
+        token.head = verb
+
+
+def _plainer(token: Token) -> str:
+    if token.lower_ in _TASTE_VERBS and _is_verb(token):
+        return "enjoy"
+    if token.i and token.lower_ in _THIRD_PERSON and token.is_lower:
+        before = token.nbor(-1)
+        if (before.is_title and not before.is_stop) or before.lower_ in ENTITIES.kin | ENTITIES.given_names:
+            return _THIRD_PERSON[token.lower_]
+    return token.text
+
+
+def subject_before(verb: Token) -> Token | None:
+    """The word before a verb and its adverbs: the "I" of "I don't really like"."""
+    offset = -1
+    while word_at(verb, offset) in _BEFORE_VERB:
+        offset -= 1
+    return verb.nbor(offset) if word_at(verb, offset) else None
+
+
+def _is_verb(token: Token) -> bool:
+    subject = subject_before(token)
+    before, after = subject.lower_ if subject is not None else "", word_at(token, 1)
+    if before in ("and", "but") and token.lower_ != "like":
+        return after == "to" or after.endswith("ing") or token.lower_ != "love"
+    return before in ("i", "we")
+
+
+def _breaks(before: Token, token: Token) -> bool:
+    mark = before.text
+    if "\n" in mark or (before.whitespace_ and (not mark.strip(".!?;") or mark in ("-", "–", "—", "--"))):
+        return True
+    if token.lower_ == "i" and before.is_alpha and not before.is_stop and word_at(token, 1) == "enjoy":
+        # With an object of its own, this is no relative clause: "i am amy i hate clowns".
+        has_object = bool(word_at(token, 2)) and token.nbor(2).is_alpha and not token.nbor(2).is_stop
+        return has_object and before.lower_ not in GRAMMAR.reporting | GRAMMAR.conditions | GRAMMAR.vouching
+    # A question run on to a statement: "i love jazz do you play"
+    run_on = f"{token.lower_} {word_at(token, 1)}" in _QUESTIONS and before.is_alpha and not before.is_stop
+    return run_on and not any(word_at(token, -n) in ("what", "which", "how", "whose") for n in range(1, 6))
