@@ -1,6 +1,8 @@
 """The graph as other users of the database see it."""
 
+import re
 from contextlib import closing
+from pathlib import Path
 
 import neo4j
 import pytest
@@ -45,6 +47,14 @@ def test_texts_and_vectors_of_any_dimension_are_indexed(server_store):
     assert list(cypher.run(NEAREST, {"vector": [1, 2, 0.5]})["id"]) == ["m3"]
     with pytest.raises(QueryError, match="only on Neo4j"):
         cypher.run(words, user_id="ana")
+
+
+def test_the_manuals_queries_run(server_store):
+    commit(server_store, "ana", [*sample("ana"), Node(node_id("Fact", "ana", "x"), "Fact", {"text": "Bakes bread"})])
+    page = (Path(__file__).parents[2] / "docs" / "neo4j.md").read_text(encoding="utf-8")
+    queries = re.findall(r"```cypher\n(.*?)```", page, re.DOTALL)
+    rows = [Cypher(server_store).run(query, {"user_id": "ana", "source_id": "m2"}) for query in queries]
+    assert [frame["text"][0] for frame in rows] == ["Bakes bread", "Odile met Marc in Oslo."]
 
 
 def test_a_replacement_touches_only_the_links_that_differ(server_store, raw):
