@@ -42,16 +42,14 @@ class Vectors:
     _SCALE = 2048
 
     def __init__(self, dimension: int) -> None:
-        self._dimension = dimension
         self._rows = Column(np.float32, dimension)
 
     @property
     def nbytes(self) -> int:
         return self._rows.values.nbytes
 
-    def extend(self, halves: bytes) -> None:
-        """Append float16 vectors."""
-        new = np.frombuffer(halves, "<f2").reshape(-1, self._dimension)
+    def extend(self, new: NDArray[Any]) -> None:
+        """Append unit vectors."""
         self._rows.extend(new, len(new))
         added = self._rows.values[len(self._rows.values) - len(new) :]
         np.rint(np.multiply(added, self._SCALE, out=added), out=added)
@@ -67,7 +65,7 @@ class Vectors:
 
 
 class Postings:
-    """An inverted index: sorted 64-bit words of term, row, count and sections, in a large run and a small recent one."""
+    """An inverted index: sorted 64-bit words of term, row, count and sections, in a large run and a recent one."""
 
     def __init__(self) -> None:
         self._settled = self._recent = np.empty(0, np.uint64)
@@ -78,7 +76,9 @@ class Postings:
 
     def extend(self, rows: Rows, postings: NDArray[np.void]) -> None:
         terms = postings["term"].astype(np.uint64)
-        packed = terms >> 4 << (64 - TERM_BITS) | rows.astype(np.uint64) << 12 | (terms & 15) << 8 | postings["sections"]
+        packed = (
+            terms >> 4 << (64 - TERM_BITS) | rows.astype(np.uint64) << 12 | (terms & 15) << 8 | postings["sections"]
+        )
         self._recent = _merged(self._recent, np.sort(packed))
         if len(self._recent) > 50_000:
             self._settled, self._recent = _merged(self._settled, self._recent), self._recent[:0].copy()
@@ -90,6 +90,12 @@ class Postings:
         packed = np.concatenate([run[slice(*run.searchsorted(bounds))] for run in (self._settled, self._recent)])
         rows = (packed >> 12 & MOST_ROWS - 1).astype(np.intp)
         return rows, (packed >> 8 & 15).astype(np.float32), packed.astype(np.uint8)
+
+    def count(self, terms: NDArray[Any]) -> Rows:
+        """How many rows hold each term."""
+        low = terms.astype(np.uint64) << (64 - TERM_BITS)
+        high = low | (1 << (64 - TERM_BITS)) - 1
+        return np.add(*(run.searchsorted(high) - run.searchsorted(low) for run in (self._settled, self._recent)))
 
 
 class Codes(dict[Any, int]):

@@ -1,6 +1,7 @@
 """What is computed once for each message, and how it is laid out in `Node.index`.
 
-Version 1 is a `HEADER`, then the terms (`POSTING` each), the vectors of parts (float16) and the words' sketches.
+Version 1 is a `HEADER`, a `POSTING` for each term, an int8 vector and then a `PART` for each part, and a sketch for
+each of the parts' content words: the signs of its vector in context.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 
 from hgmem import dates
 from hgmem.recall import words
-from hgmem.recall.passages import passages, sentences
+from hgmem.recall.passages import Part, parts, sentences
 from hgmem.records import Analysis, Claim, Embedder, Message
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ HEADER = np.dtype(
     [
         ("version", "u1"),
         ("parts", "u1"),
-        ("wishes", "u1"),  # how many of the parts, from the first, state a preference
+        ("scanned", "u1"),  # how many of the parts, from the first, every query is compared with
+        ("wishes", "u1"),  # how many of those, from the first, state a preference
         ("terms", "<u4"),
         ("length", "<u4"),
         ("digest", "<u8"),  # settles ties
@@ -47,35 +49,55 @@ HEADER = np.dtype(
 # `term` is the hash above four bits of count; `sections` has a bit for each eighth of the message that holds it.
 POSTING = np.dtype([("term", "<u4"), ("sections", "u1")])
 
-_MOST_WISHES = 3
-_SCANNED = 4000
-_NUMBERS = words.vocabulary("two three four five six seven eight nine ten eleven twelve twenty hundred twice second third")
+PART = np.dtype([("mood", "u1"), ("words", "<u2")])
+MOODS = ("asks", "of_self", "of_other", "plain")
+
+_LONG = 300
+_MOST_DATED = 4000
+_NUMBERS = words.vocabulary(
+    "two three four five six seven eight nine ten eleven twelve twenty hundred twice second third"
+)
 _DURATION = re.compile(r"\b(?:minute|hour|day|week|month|year)s\b|\b(?:an?|one) (?:hour|week|month|year)\b|\bsince\b")
 
 
 def encode(message: Message, analysis: Analysis, embedder: Embedder) -> tuple[bytes, bytes]:
     """A message's `Node.vector` and `Node.index`."""
     text, claims = message.text, [claim for claim in analysis.claims if not claim.from_previous]
-    texts = passages(text, assistant=message.role == "assistant")
-    vectors, sketches = _read(texts, embedder)
-    whole = unit(vectors.mean(axis=0))
-    wishes = _wishes(text, claims, whole, embedder)
-    parts = [*wishes, *(vectors if len(texts) > 1 else ())]
+    stated = [claim.span for claim in claims if claim.layer == "preference"]
+    pieces = parts(text, assistant=message.role == "assistant")
+    wishes = [part for part in pieces if any(start < part.stop and part.start < stop for start, stop in stated)]
+    pieces.sort(key=lambda part: part not in wishes)
+    vectors, sketches = _read(pieces, embedder)
+    whole = unit(np.array([len(part.text) + 1 for part in pieces], np.float32) @ vectors)
+    scanned = len(pieces) if len(text) > _LONG and len(pieces) > 1 else len(wishes)
 
     spans, found = sentences(text), list(words.split(text))
     postings = _postings(found, spans, claims)
-    named = [] if message.role == "assistant" else dates.find(text[:_SCANNED], message.at)
+    named = [] if message.role == "assistant" else dates.find(text[:_MOST_DATED], message.at)
     days = [(span.start.toordinal(), span.end.toordinal()) for span in named if not span.bound]
     traits = _traits(text, found, spans, analysis, claims) + Counter(dates=len(named))
     identity = "\0".join((text, message.conversation, message.id)).encode("utf-8", "replace")
     header = (
-        *(VERSION, len(parts), len(wishes), len(postings), sum(word not in words.STOP for word, _, _ in found)),
+        *(
+            VERSION,
+            len(pieces),
+            scanned,
+            len(wishes),
+            len(postings),
+            sum(word not in words.STOP for word, _, _ in found),
+        ),
         int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest()),
         [*days, (0, 0), (0, 0)][:2],
         [min(traits[name], 255) for name in TRAITS],
     )
-    blob = np.array([header], HEADER).tobytes() + postings.tobytes() + np.array(parts, "<f2").tobytes() + sketches
-    return whole.astype("<f2").tobytes(), blob
+    sections = (
+        np.array([header], HEADER),
+        postings,
+        np.rint(vectors * 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9)).astype(np.int8),
+        np.array([(_mood(part.text), len(signs)) for part, signs in zip(pieces, sketches, strict=True)], PART),
+        *sketches,
+    )
+    return whole.astype("<f2").tobytes(), b"".join(section.tobytes() for section in sections)
 
 
 def unit(vectors: Floats) -> Floats:
@@ -92,30 +114,24 @@ def word_vectors(tokens: Tokens, spans: Sequence[tuple[int, int]]) -> Floats:
     return summed
 
 
-def _read(texts: list[str], embedder: Embedder) -> tuple[Floats, bytes]:
-    """The texts' vectors and, if the model shows them, the signs of each content word's vector in its context."""
+def _read(pieces: list[Part], embedder: Embedder) -> tuple[Floats, list[NDArray[np.uint8]]]:
+    """Each part's vector and, if the model shows its word vectors, the sketches of the part's words."""
     if not hasattr(embedder, "tokens"):
-        return unit(np.asarray(embedder.embed(texts), np.float32)), b""
-    vectors, sketches, seen = [], [], set()
-    for text in texts:
-        tokens, spans = embedder.tokens(text), []
-        for word, start, stop in words.split(text):
-            if word not in words.STOP and word not in seen:
-                seen.add(word)
-                spans.append((start, stop))
-        summed = word_vectors(tokens, spans)
-        vectors.append(tokens.vector)
-        sketches.append(np.packbits(summed[summed.any(axis=1)] > 0, axis=1).tobytes())
-    return np.array(vectors, np.float32), b"".join(sketches)
+        vectors = np.asarray(embedder.embed([part.text for part in pieces]), np.float32)
+        return unit(vectors), [np.empty(0, np.uint8)] * len(pieces)
+    read, sketches = [embedder.tokens(part.text) for part in pieces], []
+    for part, tokens in zip(pieces, read, strict=True):
+        spans = {word: (start, stop) for word, start, stop in words.split(part.text) if word not in words.STOP}
+        summed = word_vectors(tokens, list(spans.values()))
+        sketches.append(np.packbits(summed[summed.any(axis=1)] > 0, axis=1))
+    return np.array([tokens.vector for tokens in read], np.float32), sketches
 
 
-def _wishes(text: str, claims: list[Claim], whole: Floats, embedder: Embedder) -> list[Floats]:
-    """A vector for each sentence that states a preference: said in passing, it is lost in the whole."""
-    stated = {text[slice(*claim.span)].strip(): None for claim in claims if claim.layer == "preference"}
-    return [
-        unit(np.asarray(embedder.embed([sentence]), np.float32))[0] if 0 < len(sentence) < 0.8 * len(text) else whole
-        for sentence in list(stated)[:_MOST_WISHES]
-    ]
+def _mood(text: str) -> int:
+    said = {word for word, _, _ in words.split(text)}
+    return [text.endswith(("?", "？")), bool(said & words.FIRST_PERSON), bool(said & words.SECOND_PERSON), True].index(
+        True
+    )
 
 
 def _postings(found: list[tuple[str, int, int]], spans: list[tuple[int, int]], claims: list[Claim]) -> NDArray[np.void]:
@@ -151,7 +167,7 @@ def _traits(
         traits["past"] += word in words.IRREGULAR or word.endswith("ed")
         traits["numbers"] += word[0].isdigit() or word in _NUMBERS
         traits["names"] += text[start].isupper() and start not in openings and word not in words.STOP
-    traits["durations"] = len(_DURATION.findall(text[:_SCANNED].lower()))
+    traits["durations"] = len(_DURATION.findall(text[:_MOST_DATED].lower()))
     traits["places"] = sum(mention.kind == "place" for mention in analysis.mentions)
     traits["people"] = sum(bool(mention.relation) for mention in analysis.mentions)
     for claim in claims:

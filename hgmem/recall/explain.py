@@ -5,23 +5,26 @@ from __future__ import annotations
 from hgmem.graph import Node
 from hgmem.recall import validity, words
 from hgmem.recall.log import NOBODY
-from hgmem.recall.mixing import Found, Mixer
+from hgmem.recall.mixing import Found
 from hgmem.recall.passages import excerpt
+from hgmem.recall.scope import Scope
 from hgmem.results import Hit, Why
 
 _QUOTED = 3
 
 
-def hit(found: Found, mixer: Mixer) -> Hit:
+def hit(found: Found, scope: Scope) -> Hit:
     """The hit, with its signals, its path through the graph and its evidence."""
-    log, node, score = mixer.log, found.node, round(found.score, 4)
+    log, node, score = scope.log, found.node, round(found.score, 4)
     signals = found.ranking.reasons(found.rank) if found.ranking else {"asked": score}
-    path = _to_message(found, mixer, signals) if found.ranking else ("query", f"matches {found.asked}")
+    path = _to_message(found, scope, signals) if found.ranking else ("query", f"matches {found.asked}")
     if node is None:
         props = log.props[found.row]
-        why = Why(signals, path, (excerpt(props["text"], mixer.matches.importance, 200),))
+        why = Why(signals, path, (excerpt(props["text"], scope.matches.importance, 200),))
         source = (props.get("source_id", ""),)
-        return Hit(log.ids[found.row], "message", props["text"], score, props.get("at"), props.get("speaker"), source, why)
+        return Hit(
+            log.ids[found.row], "message", props["text"], score, props.get("at"), props.get("speaker"), source, why
+        )
 
     if found.instead_of:
         path += (f"EVIDENCE for {_name(found.instead_of)}", f"superseded by {_name(node)}")
@@ -29,18 +32,18 @@ def hit(found: Found, mixer: Mixer) -> Hit:
         path += (f"{'PART_OF' if node.label in ('Episode', 'Summary') else 'EVIDENCE for'} {_name(node)}",)
     else:
         path += (_name(node),)
-    drawn = [item for item in mixer.knowledge.linked(node, "DRAWS_ON") if item.label != "Summary"]
-    every = list(dict.fromkeys(row for one in (node, *drawn) for row in mixer.evidence(one).tolist()))
-    rows = [row for row in every if mixer.allowed[row]] or every
-    said = {link.other: link.text for one in (node, *drawn) for link in one.links if link.type == "EVIDENCE"}
+    every = scope.evidence(node).tolist()
+    rows = [row for row in every if scope.allowed[row]] or every
+    said = {link.other: link.text for link in node.links if link.type == "EVIDENCE"}
     quotes = [
-        said.get(log.ids[row]) or excerpt(log.props[row]["text"], mixer.matches.importance, 200) for row in rows[-_QUOTED:]
+        said.get(log.ids[row]) or excerpt(log.props[row]["text"], scope.matches.importance, 200)
+        for row in rows[-_QUOTED:]
     ]
     speakers = {log.props[row].get("speaker") for row in rows}
     return Hit(
         id=node.id,
         layer=node.label.lower(),
-        text=text_of(node, mixer),
+        text=text_of(node, scope),
         score=score,
         at=validity.began(node),
         speaker=speakers.pop() if len(speakers) == 1 else None,
@@ -49,33 +52,35 @@ def hit(found: Found, mixer: Mixer) -> Hit:
     )
 
 
-def text_of(node: Node, mixer: Mixer) -> str:
+def text_of(node: Node, scope: Scope) -> str:
     """A node's text, marked if it is no longer true."""
     text: str = node.props.get("text") or node.props.get("title", "")
-    if not mixer.over(node):
+    if not scope.over(node):
         return text
-    return f"{text} (until {node.props['invalid_at']:%Y-%m-%d})" if "invalid_at" in node.props else f"{text} (no longer)"
+    return (
+        f"{text} (until {node.props['invalid_at']:%Y-%m-%d})" if "invalid_at" in node.props else f"{text} (no longer)"
+    )
 
 
-def _to_message(found: Found, mixer: Mixer, signals: dict[str, float]) -> tuple[str, ...]:
+def _to_message(found: Found, scope: Scope, signals: dict[str, float]) -> tuple[str, ...]:
     """The most direct way from the query to a ranked message."""
-    log, query, row = mixer.log, mixer.query, found.row
+    log, query, row = scope.log, scope.query, found.row
     here = f"Message {log.props[row].get('source_id', '')}"
     for entity in query.entities:
         if row in log.mentioning.get(entity.id, ()):
             return "query", f"names {_name(entity)}", f"mentioned in {here}"
     if signals.get("current"):
         return "query", "matches a message that is out of date", f"superseded by {here}"
-    if shared := _shared(row, mixer):
+    if shared := _shared(row, scope):
         return "query", f"shares {shared} with {here}"
     for other in (int(log.before[row]), int(log.after[row])):
-        if other != NOBODY and signals.get("neighbours", 0) > 0 and (shared := _shared(other, mixer)):
+        if other != NOBODY and signals.get("neighbours", 0) > 0 and (shared := _shared(other, scope)):
             return "query", f"shares {shared} with Message {log.props[other].get('source_id', '')}", f"NEXT to {here}"
     if signals.get("graph", 0) > 0 and found.ranking and found.rank:
         leader = int(found.ranking.rows[0])
         both = {link.other for link in log.links[row] if link.type == "MENTIONS"}
         both &= {link.other for link in log.links[leader] if link.type == "MENTIONS"}
-        for entity in (mixer.knowledge.nodes[id_] for id_ in sorted(both) if id_ in mixer.knowledge.nodes):
+        for entity in (scope.knowledge.nodes[id_] for id_ in sorted(both) if id_ in scope.knowledge.nodes):
             first = f"matches Message {log.props[leader].get('source_id', '')}"
             return "query", first, f"MENTIONS {_name(entity)}", f"mentioned in {here}"
     if signals.get("time", 0) > 0 and query.days:
@@ -83,11 +88,14 @@ def _to_message(found: Found, mixer: Mixer, signals: dict[str, float]) -> tuple[
     return "query", f"{'is nearest in meaning to' if found.rank == 0 else 'is compared in meaning with'} {here}"
 
 
-def _shared(row: int, mixer: Mixer) -> str:
-    held = words.terms(mixer.log.props[row]["text"][:5000])
-    return ", ".join(f'"{word}"' for word, term in zip(mixer.query.words, mixer.query.terms, strict=True) if term in held)
+def _shared(row: int, scope: Scope) -> str:
+    held = words.terms(scope.log.props[row]["text"][:5000])
+    return ", ".join(
+        f'"{word}"' for word, term in zip(scope.query.words, scope.query.terms, strict=True) if term in held
+    )
 
 
 def _name(node: Node) -> str:
-    props = node.props
-    return f'{node.label} "{(props.get("name") or props.get("title") or props.get("text", "")).partition(chr(10))[0][:80]}"'
+    name: str = node.props.get("name") or node.props.get("title") or node.props.get("text", "")
+    first_line = name.partition("\n")[0].lstrip("# ")
+    return f'{node.label} "{first_line[:80]}"'

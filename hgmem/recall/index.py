@@ -6,6 +6,7 @@ import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice, takewhile
 
 import numpy as np
@@ -14,13 +15,15 @@ from hgmem.embed import CrossEncoder
 from hgmem.errors import InputError
 from hgmem.graph import Head, View
 from hgmem.recall import context, explain, feedback, knowledge, ranker
+from hgmem.recall.encoding import Floats, unit
 from hgmem.recall.feedback import Lesson
 from hgmem.recall.log import Changed, Log
 from hgmem.recall.matching import Matches
-from hgmem.recall.mixing import Mixer
-from hgmem.recall.query import understand
+from hgmem.recall.mixing import find
+from hgmem.recall.query import PROBES, understand
 from hgmem.recall.ranking import Judge
 from hgmem.recall.request import Request
+from hgmem.recall.scope import Scope
 from hgmem.records import Embedder
 from hgmem.results import Hit
 
@@ -31,7 +34,7 @@ class Index:
     def __init__(self, user_id: str, embedder: Embedder, reranker: CrossEncoder | None = None) -> None:
         self.user_id = user_id
         self.rankers: Mapping[str, ranker.Ranker] = ranker.shipped()
-        self._embedder, self._reranker = embedder, reranker
+        self.embedder, self._reranker = embedder, reranker
         self._clear()
 
     @property
@@ -61,9 +64,9 @@ class Index:
         """The best hits, best first."""
         if not len(self.log) or not request.query.strip():
             return []
-        mixer, floor = Mixer(self.judge(request)), request.min_score or 0.0
-        found = takewhile(lambda one: round(one.score, 4) >= floor, mixer.found())
-        return [explain.hit(one, mixer) for one in islice(found, request.top_k)]
+        judge, floor = self.judge(request), request.min_score or 0.0
+        found = takewhile(lambda one: round(one.score, 4) >= floor, find(judge))
+        return [explain.hit(one, judge.scope) for one in islice(found, request.top_k)]
 
     def context(self, request: Request, max_tokens: int) -> str:
         """Constraints, then what bears on the query, as fenced text of at most `max_tokens`."""
@@ -71,7 +74,7 @@ class Index:
             raise InputError(f"max_tokens must be a whole number, 0 or more, not {max_tokens!r}.")
         if not len(self.log):
             return ""
-        return context.compose(Mixer(self.judge(replace(request, top_k=min(10 + max_tokens // 25, 500)))), max_tokens)
+        return context.compose(self.judge(replace(request, top_k=min(10 + max_tokens // 25, 500))), max_tokens)
 
     def lesson(self, request: Request, useful: Sequence[str]) -> Lesson:
         """What to store so that hits like these rank higher for this user."""
@@ -84,10 +87,13 @@ class Index:
         if not len(log):
             return Lesson(b"{}", ())
         judge = self.judge(request)
-        mixer = Mixer(judge)
-        rows = {row for id_ in useful for row in ([log.row[id_]] if id_ in log.row else mixer.evidence(nodes[id_]).tolist())}
+        rows = {
+            row
+            for id_ in useful
+            for row in ([log.row[id_]] if id_ in log.row else judge.scope.evidence(nodes[id_]).tolist())
+        }
         wanted = np.array(list(rows), np.intp)
-        wanted = wanted[log.order(wanted, judge.matches.part[wanted])]
+        wanted = wanted[log.order(wanted, judge.scope.matches.part[wanted])]
         everything = np.ones(len(log), bool)
         ranking = judge.rank(everything, everything, include=wanted[:20].tolist())
         signals = {name: values[ranking.order] for name, values in ranking.reading.signals.items()}
@@ -96,10 +102,14 @@ class Index:
 
     def judge(self, request: Request) -> Judge:
         """The request, understood and matched against every message. There must be at least one."""
-        query = understand(request.query, request.now, self.log, self.knowledge, self._embedder)
+        query = understand(request.query, request.now, self.log, self.knowledge, self.embedder, lambda: self._probes)
         matches = Matches(query, self.log, self.knowledge, request.without)
         chosen = self.rankers["plain" if query.word_vectors is None or "words" in request.without else "words"]
-        return Judge(request, matches, chosen, self.habits, self._reranker)
+        return Judge(Scope(request, matches), chosen, self.habits, self._reranker)
+
+    @cached_property
+    def _probes(self) -> Floats:
+        return unit(np.asarray(self.embedder.embed(PROBES), np.float32))
 
     def _clear(self) -> None:
         self._head: Head | None = None

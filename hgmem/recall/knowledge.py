@@ -10,7 +10,8 @@ from hgmem.recall import words
 
 LABELS = ("Entity", "Event", "Fact", "Preference", "Episode", "Summary", "Profile")
 
-_FOLLOWED = frozenset(("EVIDENCE", "SUBJECT", "SUPERSEDES", "SUMMARIZES", "DESCRIBES"))
+_PERIOD = 32
+_FOLLOWED = frozenset(("EVIDENCE", "SUPERSEDES", "SUMMARIZES", "DESCRIBES"))
 
 
 class Knowledge:
@@ -46,8 +47,17 @@ class Knowledge:
         return self._find("name", name)
 
     def tagged(self, tag: str) -> list[Node]:
-        """The nodes with a label, or `owner`, `binding` (constraints and instructions) or `corrected` (by the user)."""
+        """By `Preference`, `Profile`, `month`, `owner`, `binding` (constraints, instructions) or `corrected`."""
         return self._find("tag", tag)
+
+    def of(self, subject: str, what: str) -> list[Node]:
+        """A subject's facts with one predicate or, given "Preference", their preferences."""
+        return self._find(what, subject)
+
+    def during(self, first: int, last: int) -> list[Node]:
+        """The events that began in about these days, given as ordinals, and some that began a little outside them."""
+        periods = range(first // _PERIOD - 1, last // _PERIOD + 2)
+        return [event for period in periods for event in self._find("period", str(period))]
 
     def linked(self, node: Node, type_: str) -> list[Node]:
         """The far ends of a node's links, as far as they are known."""
@@ -65,12 +75,17 @@ def _keys(node: Node) -> Iterator[tuple[str, str]]:
         if props.get("owner"):
             yield "tag", "owner"
         return
-    yield "tag", node.label
+    if node.label in ("Preference", "Profile") or props.get("kind") == "month":
+        yield "tag", "month" if node.label == "Summary" else node.label
+    elif node.label == "Event" and (start := props.get("start_at") or props.get("recorded_at")):
+        yield "period", str(start.toordinal() // _PERIOD)
     anchored = False
     for type_, other, _ in node.links:
         anchored |= type_ == "EVIDENCE"
         if type_ in _FOLLOWED:
             yield type_, other
+        elif type_ == "SUBJECT" and node.label != "Event":
+            yield props.get("predicate", node.label), other
     if props.get("kind") in ("constraint", "instruction"):
         yield "tag", "binding"
     if "correction" in props or (node.label in ("Fact", "Preference") and not anchored):

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from hgmem.errors import StoreError
 from hgmem.graph import Link, Node
 from hgmem.recall.arrays import Codes, Column, Postings, Rows, Vectors
-from hgmem.recall.encoding import HEADER, POSTING, VERSION
+from hgmem.recall.encoding import HEADER, PART, POSTING, SKETCH_BYTES, VERSION, Floats
 
 NOBODY = -1
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
@@ -31,6 +31,18 @@ _PLACE = np.dtype(
         ("episode", "i4"),
     ]
 )
+
+
+class Details(NamedTuple):
+    """The parts of some messages, in order, and the words of those parts, in order."""
+
+    owners: Rows
+    """Each part's message, by its place in the list."""
+    vectors: Floats
+    moods: NDArray[np.uint8]
+    sizes: Rows
+    """How many of the sketches each part has."""
+    sketches: NDArray[np.uint8]
 
 
 class Changed(Exception):
@@ -101,11 +113,36 @@ class Log:
                 del self._unlinked[row]
                 self.before[row], self.after[self.row[previous]] = self.row[previous], row
 
-    def sketches(self, rows: Rows) -> list[bytes]:
-        """The word sketches of each row."""
+    def details(self, rows: Rows) -> Details:
+        """The parts and words of some messages."""
         headers = self._headers.values[rows]
-        starts = HEADER.itemsize + POSTING.itemsize * headers["terms"] + 2 * self.dimension * headers["parts"].astype(int)
-        return [self._blobs[row][start:] for row, start in zip(rows.tolist(), starts.tolist(), strict=True)]
+        counts = headers["parts"].astype(np.intp)
+        starts = HEADER.itemsize + POSTING.itemsize * headers["terms"].astype(np.intp)
+        cuts = np.column_stack(
+            [rows, starts, starts + self.dimension * counts, starts + (self.dimension + PART.itemsize) * counts]
+        ).tolist()
+        blobs = self._blobs
+        table = np.frombuffer(b"".join([blobs[row][start:stop] for row, _, start, stop in cuts]), PART)
+        return Details(
+            owners=np.repeat(np.arange(len(rows)), counts),
+            vectors=self._unpacked([blobs[row][start:stop] for row, start, stop, _ in cuts]),
+            moods=table["mood"],
+            sizes=table["words"].astype(np.intp),
+            sketches=np.frombuffer(b"".join([blobs[row][start:] for row, _, _, start in cuts]), np.uint8).reshape(
+                -1, SKETCH_BYTES
+            ),
+        )
+
+    def rarity(self, rows: Rows) -> NDArray[np.float64]:
+        """For each message, the mean over its terms of the log of how many messages hold them."""
+        counts = self["terms"][rows].astype(np.intp)
+        stops = (HEADER.itemsize + POSTING.itemsize * counts).tolist()
+        held = b"".join(
+            [self._blobs[row][HEADER.itemsize : stop] for row, stop in zip(rows.tolist(), stops, strict=True)]
+        )
+        terms, where = np.unique(np.frombuffer(held, POSTING)["term"] >> 4, return_inverse=True)
+        rarity = 1 - np.log(self.postings.count(terms)) / np.log(len(self) + 20)
+        return np.bincount(np.repeat(np.arange(len(rows)), counts), rarity[where], len(rows)) / (counts + 2)
 
     def best(self, scores: NDArray[Any], count: int) -> Rows:
         """The rows with the highest finite scores, best first. Ties go to the later message, then by content."""
@@ -117,6 +154,11 @@ class Log:
         """The permutation that puts these rows best first."""
         return np.lexsort((self["digest"][rows], -self["position"][rows], -self["at"][rows], -scores))
 
+    def _unpacked(self, vectors: list[bytes]) -> Floats:
+        rows = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, self.dimension).astype(np.float32)
+        rows /= np.sqrt(np.maximum(np.einsum("ij,ij->i", rows, rows), 1))[:, None]
+        return rows
+
     def _append(self, nodes: Sequence[Node]) -> None:
         if not nodes:
             return
@@ -125,19 +167,30 @@ class Log:
             self.dimension = len(nodes[0].vector) // 2
             self.vectors, self.parts = Vectors(self.dimension), Vectors(self.dimension)
         head, vectors = HEADER.itemsize, b"".join([node.vector for node in nodes])
-        if {blob[:1] for blob in blobs} != {bytes([VERSION])} or len(vectors) != 2 * self.dimension * count:
-            raise StoreError("This memory's search index is damaged or from a newer hgmem. Upgrade, or run `hgmem rebuild`.")
-        headers = np.frombuffer(b"".join([blob[:head] for blob in blobs]), HEADER)
+        headers = np.frombuffer(b"".join([blob[:head].ljust(head, b"\0") for blob in blobs]), HEADER)
+        least = (
+            head
+            + POSTING.itemsize * headers["terms"].astype(int)
+            + (self.dimension + PART.itemsize) * headers["parts"].astype(int)
+        )
+        spare = np.fromiter(map(len, blobs), int, count) - least
+        sound = (headers["version"] == VERSION) & (headers["parts"] > 0) & (spare >= 0) & (spare % SKETCH_BYTES == 0)
+        if not sound.all() or len(vectors) != 2 * self.dimension * count:
+            raise StoreError(
+                "This memory's search index is damaged or from a newer hgmem. Upgrade, or run `hgmem rebuild`."
+            )
         rows, stops = np.arange(first, first + count), (head + POSTING.itemsize * headers["terms"]).tolist()
         postings = b"".join([blob[head:stop] for blob, stop in zip(blobs, stops, strict=True)])
         self.postings.extend(np.repeat(rows, headers["terms"]), np.frombuffer(postings, POSTING))
-        self.vectors.extend(vectors)
+        self.vectors.extend(np.frombuffer(vectors, "<f2").reshape(count, -1))
 
-        parted = [(i, int(headers["parts"][i])) for i in np.flatnonzero(headers["parts"]).tolist()]
-        self.parts.extend(b"".join([blobs[i][stops[i] : stops[i] + 2 * self.dimension * n] for i, n in parted]))
-        owners = np.repeat(np.arange(count), headers["parts"])
+        scanned = [(i, count_) for i, count_ in enumerate(headers["scanned"].tolist()) if count_]
+        self.parts.extend(self._unpacked([blobs[i][stops[i] : stops[i] + self.dimension * n] for i, n in scanned]))
+        owners = np.repeat(np.arange(count), headers["scanned"])
         self._part_rows.extend(first + owners, len(owners))
-        self._part_wishes.extend(np.arange(len(owners)) - owners.searchsorted(owners) < headers["wishes"][owners], len(owners))
+        self._part_wishes.extend(
+            np.arange(len(owners)) - owners.searchsorted(owners) < headers["wishes"][owners], len(owners)
+        )
 
         self._headers.extend(headers, count)
         for column in (*self._places.values(), self._before, self._after):

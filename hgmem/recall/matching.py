@@ -34,9 +34,9 @@ class Matches:
 
     def __init__(self, query: Query, log: Log, knowledge: Knowledge, without: Collection[str]) -> None:
         self.query, self.log, self.knowledge, self.without = query, log, knowledge, without
-        self.whole = np.append(log.vectors.similarity(query.vector), 0.0)
+        self.whole = np.append(self.scaled(log.vectors.similarity(query.vector)), 0.0)
         self.part, self.wish = self.whole.copy(), np.zeros_like(self.whole)
-        parts = log.parts.similarity(query.vector).astype(np.float64)
+        parts = self.scaled(log.parts.similarity(query.vector))
         np.maximum.at(self.part, log.part_rows, parts)
         np.maximum.at(self.wish, log.part_rows[log.part_wishes], parts[log.part_wishes])
 
@@ -45,6 +45,8 @@ class Matches:
         rarity = np.log((len(log) + _UNSEEN) / (self.counts + 1))
         self.weights: Values = rarity / (rarity.sum() or 1)
         """Each term's share of the query."""
+        if "keywords" in without:
+            self.postings = [(rows[:0], count[:0], sections[:0]) for rows, count, sections in self.postings]
         self.importance = dict(zip(query.terms, self.weights.tolist(), strict=True))
         self.bm25, self._covers = np.zeros(len(log) + 1), np.zeros(len(log) + 1)
         # A reply is measured against other replies, or its length alone would bury it.
@@ -61,11 +63,16 @@ class Matches:
             if rows_ := log.mentioning.get(entity.id):
                 self.named[list(rows_)] += 1 / np.log2(2 + len(rows_))
 
+    def scaled(self, cosines: NDArray[Any]) -> Values:
+        """Cosines on the ranker's scale, where unrelated text is near 0 whatever the model."""
+        floor = self.query.unrelated
+        return (cosines.astype(np.float64) - floor) * (self._on("meaning") / (1 - floor))
+
     def candidates(self, allowed: Mask, count: int, favour: Mask | None = None) -> Rows:
         """The most promising of the allowed messages, best first."""
         log, query, on = self.log, self.query, self._on
         lift = np.maximum(self.part - self.whole[:-1].mean(), 0)
-        own = on("keywords") * self.bm25 / max(self.bm25.max(), 0.2) + on("meaning") * lift / max(lift.max(), 0.1)
+        own = self.bm25 / max(self.bm25.max(), 0.2) + lift / max(lift.max(), 0.1)
         own[-1] = 0
         near = np.append(np.maximum(own[log.before], own[log.after]), 0)
         sitting = np.zeros(len(log.sittings))
@@ -127,7 +134,9 @@ class Matches:
         """From 0 to 1: how much of a message's match with the query is due to one item that it states."""
         said = " ".join(link.text for link in item.links if link.other == self.log.ids[row])
         if cover := self.cover_of(row):
-            return min(round(self.cover(f"{said} {item.props['text']} {item.props.get('predicate', '')}") / cover, 6), 1.0)
+            return min(
+                round(self.cover(f"{said} {item.props['text']} {item.props.get('predicate', '')}") / cover, 6), 1.0
+            )
         return min(len(said) / max(len(self.log.props[row]["text"]), 1), 1.0)
 
     def _on(self, group: str) -> bool:

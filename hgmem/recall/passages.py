@@ -5,12 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from itertools import pairwise
+from typing import NamedTuple
 
 from hgmem.recall import words
 
 _BREAK = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])|\n\s*")
 _MARKUP = re.compile(r"[*#`|_>]+|-{2,}|^\s*(?:\d+[.)]|-)\s")
 _SHORTEST_LEAD = 45
+_LONGEST_READ = 6000
+_CHATTER = words.vocabulary("""
+    hey hi hello bye wow whoa woah oh ah yeah yes yep yup nope ok okay sure thanks thank congrats haha lol agree agreed
+    great good nice cool awesome amazing wonderful sounds totally definitely absolutely exactly right true glad hear
+""")
+_ADDRESS = re.compile(
+    r"^((?i:hey|hi|hello|thanks|thank you|wow|yeah|yes|congrats|oh)),? [A-Z][a-z]+(?=[!.,?]| -)"
+    r"|^((?:(?!\b[Mm]y\b|\b(?:in|to|from) [A-Z]).){3,50}), [A-Z][a-z]+(?=[!.?])"
+)
 
 
 def sentences(text: str) -> list[tuple[int, int]]:
@@ -19,24 +29,45 @@ def sentences(text: str) -> list[tuple[int, int]]:
     return list(pairwise(cuts))
 
 
-def passages(text: str, *, assistant: bool) -> list[str]:
-    """The texts to embed for a message: all that a person wrote, within reason, and an outline of a reply."""
-    stretch, budget, most = (4000, 450, 4) if assistant else (1000, 1000, 8)
-    if len(text) <= budget:
-        return [text]
-    count = min(most, -(-len(text) // stretch))
-    size = -(-len(text) // count)
-    return [_outline(text[start : start + size], budget) for start in range(0, len(text), size)]
+class Part(NamedTuple):
+    """A stretch of a message, and the text that the model is given for it."""
+
+    start: int
+    stop: int
+    text: str
+
+
+def parts(text: str, *, assistant: bool) -> list[Part]:
+    """What to embed of a message: a person's sentences one by one, and an outline of a reply or of a huge paste."""
+    if assistant or len(text) > _LONGEST_READ:
+        stretch, budget, most = (4000, 450, 4) if assistant else (1000, 1000, 8)
+        size = -(-len(text) // min(most, -(-len(text) // stretch))) if text else 1
+        starts = range(0, max(len(text), 1), size)
+        return [Part(start, start + size, _outline(text[start : start + size], budget)) for start in starts]
+    spans = sentences(text)
+    shortest = len(text) // 10 if len(spans) > 6 else 0
+    found: list[Part] = []
+    for start, stop in spans:
+        # Who is greeted says nothing of the subject, yet a name moves a vector further than any other word.
+        sentence = _ADDRESS.sub(lambda match: match[1] or match[2], text[start:stop]).strip()
+        if all(word in words.STOP or word in _CHATTER for word, _, _ in words.split(sentence)):
+            continue
+        if found and len(found[-1].text) < shortest:
+            found[-1] = Part(found[-1].start, stop, f"{found[-1].text} {sentence}")
+        else:
+            found += [Part(start, stop, sentence[i : i + 1000]) for i in range(0, len(sentence), 1000)]
+    return found or [Part(0, len(text), text)]
 
 
 def excerpt(text: str, importance: Mapping[int, float], length: int) -> str:
     """At most about `length` characters of a text, from the sentence that holds the most important terms."""
     if len(text) <= length:
         return text
-    spans = [(i, min(i + length, stop)) for start, stop in sentences(text[:50_000]) for i in range(start, stop, length)]
+    whole = sentences(text[:50_000])
+    spans = [(i, min(i + length, stop)) for start, stop in whole for i in range(start, stop, length)]
     worth = [sum(importance.get(term, 0) for term in sorted(words.terms(text[slice(*span)]))) for span in spans]
     start = spans[worth.index(max(worth))][0]
-    start = min(first for first, _ in spans if first >= min(start, len(text) - length))
+    start = min([start, *(first for first, _ in whole if first >= len(text) - length)])  # near the end, begin sooner
     shown = _clip(text[start : start + length + 1], length)
     return ("… " if start else "") + shown.strip() + (" …" if start + len(shown) < len(text) else "")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from difflib import SequenceMatcher
@@ -20,6 +20,14 @@ from hgmem.records import Embedder
 
 Word = tuple[str, int, int]
 
+PROBES = (
+    "The bridge was repainted during the autumn.",
+    "Copper conducts heat better than steel.",
+    "Our committee has postponed the vote.",
+    "A heron stood at the edge of the reeds.",
+    "Please sign both copies of the invoice.",
+)
+
 _LONGEST = 4000
 _MOST_TERMS = 48
 _WANTS = {
@@ -33,12 +41,14 @@ _WANTS = {
     "now": r"\b(?:now|currently|current|these days|still|latest|nowadays|most recent(?:ly)?)\b",
     "past": r"\b(?:did|was|were|had|ever)\b|\b(?:has|have) (?:\w+ ){1,2}\w+ed\b",
     "former": r"\b(?:used? to|before|previous(?:ly)?|former(?:ly)?|originally|initially|first|my old)\b",
-    "advice": r"\b(?:recommend|suggest|advise)\b|\b(?:recommendations?|suggestions?|advice|tips|ideas)\b"
+    "advice": r"(?:^|\byou (?:\w+ )?|\byou'd |\bplease |[.!?] )(?:recommend|suggest|advise)\b"
+    r"|\b(?:any|some|me|need|want|for) (?:\w+ ){0,2}(?:recommendations?|suggestions?|advice|tips|ideas)\b"
     r"|\b(?:should|shall|can|could) (?:i|we)\b|\b(?:i|we) (?:should|could)\b|\bhelp me\b|\bhow do i\b"
     r"|\bwhat(?: are|'s| is) (?:some|a good|the best)\b|\bwould i (?:like|enjoy)\b|^(?:plan|find|book|order|pick) ",
     "reply": r"\byou (?:had |have |previously |once )?(?:said|told|gave|wrote|made|\w{3,}ed)\b|\bdid you\b"
-    r"|\byour (?:\w+ )?(?:answer|advice|suggestion|recommendation)|\bassistant\b"
-    r"|\b(?:our|previous|earlier|last) (?:chat|conversation|discussion)\b",
+    r"|\byour (?:\w+ )?(?:answer|advice|suggestion|recommendation)|\bthe assistant\b"
+    r"|^(?!.*\bi (?:said|told|mentioned|asked|brought|raised)\b).*"
+    r"\b(?:previous|earlier|last) (?:chat|conversation)\b",
     "likes": r"\b(?:do|does|did) (?:\w+ ){1,2}(?:like|love|enjoy|prefer)\b|\bfavou?rites?\b|\b(?:preferences|hobbies)\b",
     "dislikes": r"\b(?:dislikes?|hates?|avoids?|allerg\w+|not like|can't stand)\b|\b(?:don't|doesn't) (?:\w+ ){1,2}like\b",
     "overview": r"\bwhat(?:'s| has)? happened\b|\bwhat (?:did|was|were|have|has) (?:\w+ ){1,2}(?:do|doing|done|up to)\b"
@@ -49,8 +59,12 @@ WANTS = {name: re.compile(pattern) for name, pattern in _WANTS.items()}
 # Words that say how something is asked, not what about.
 _FRAMING = words.vocabulary("""
     kind kinds type types sort please remind tell mention mentioned recommend recommendations suggest suggestions
-    happen happened likely
+    happen happened likely summary summarise summarize overview recap
 """)
+_AGREEMENT = (
+    *(("I(?: I)+", "I"), ("I and you", "we"), ("I my|his|her|their", "my")),
+    *(("does I", "do I"), ("has I", "have I"), ("is I", "am I")),
+)
 _ROLES = words.vocabulary("user assistant person system")
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spring|summer|autumn|fall|winter)", re.I)
 _ANCHORED = re.compile(r"\d{4}|\b(?:last|this|next|ago)\b", re.I)
@@ -73,12 +87,16 @@ class Query:
     words: tuple[str, ...]
     terms: tuple[int, ...]
     vector: Floats
+    unrelated: float
+    """The cosine that the model gives it with text on other subjects."""
     word_vectors: Floats | None
     """One for each term, if the model shows them. Zero for a term that the query only implies."""
 
 
-def understand(text: str, now: datetime, log: Log, knowledge: Knowledge, embedder: Embedder) -> Query:
-    """Read a query against one user's memory."""
+def understand(
+    text: str, now: datetime, log: Log, knowledge: Knowledge, embedder: Embedder, probes: Callable[[], Floats]
+) -> Query:
+    """Read a query against one user's memory. `probes` gives the vectors of `PROBES`."""
     text = " ".join(text[:_LONGEST].replace("’", "'").split())
     found = list(words.split(text))
     wants = {name for name, pattern in WANTS.items() if pattern.search(text.lower())}
@@ -95,14 +113,15 @@ def understand(text: str, now: datetime, log: Log, knowledge: Knowledge, embedde
     if "advice" in wants:  # "tonight" is when the advice is for, not when the memory is from
         spans = [span for span in spans if span.end < now]
 
-    # Speakers seldom name themselves, so their names would only match greetings from others.
-    topic = _without(text, [(start, stop) for _, start, stop in names])
+    topic = _restate(text, names)
     dated = {word for span in spans for word, _, _ in words.split(text[span.begin : span.stop])}
     content = _content(list(words.split(topic)), dated) or ({} if spans or wants else _content(found, set()))
     for entity in entities:  # "my sister" also asks for Odile
         if entity.props.get("kind") in ("person", "pet"):
             for term, (word, _, _) in _content(list(words.split(entity.props["name"])), set()).items():
                 content.setdefault(term, (word, 0, 0))
+    if any(word.endswith("s") and not word.endswith(("ss", "us", "is")) for word, _, _ in list(content.values())[:2]):
+        wants.add("plural")
     chosen = list(content.values())[:_MOST_TERMS]
     vector, by_word = _embed(topic if topic.strip(" ?.!") else text, chosen, embedder)
     return Query(
@@ -115,6 +134,7 @@ def understand(text: str, now: datetime, log: Log, knowledge: Knowledge, embedde
         words=tuple(word for word, _, _ in chosen),
         terms=tuple(content)[:_MOST_TERMS],
         vector=vector,
+        unrelated=0.0 if by_word is not None else min(float(np.median(probes() @ vector)), 0.95),
         word_vectors=by_word,
     )
 
@@ -134,10 +154,20 @@ def _content(found: Sequence[Word], dated: set[str]) -> dict[int, Word]:
     return content
 
 
-def _without(text: str, spans: Sequence[tuple[int, int]]) -> str:
-    for start, stop in sorted(spans, reverse=True):
-        text = text[:start] + text[stop:]
-    return " ".join(text.split())
+def _restate(text: str, names: Mapping[Word, list[str]]) -> str:
+    """The query as its subject might have put it: "What did Ana buy for her son?" is "What did I buy for my son?"
+
+    Speakers seldom name themselves, so a name would only match other people's greetings.
+    """
+    if not names:
+        return text
+    first = next(iter(names.values()))
+    for (_, start, stop), entities in reversed(names.items()):
+        pronouns = ("I", "my") if entities == first else ("you", "your")
+        text = text[:start] + pronouns[text[start:stop].endswith("'s")] + text[stop:]
+    for pattern, replacement in _AGREEMENT:
+        text = re.sub(rf"\b(?:{pattern})\b", replacement, text)
+    return text
 
 
 def _speakers_named(
@@ -156,14 +186,14 @@ def _speakers_named(
         capital = text[start].isupper() and (start > 0 or word not in words.STOP)
         if word in known and (capital or word not in words.STOP):
             named[word, start, stop] = known[word]
-        elif capital and word not in words.STOP and (name := _nearest(word, known, knowledge, log)):
+        elif capital and word not in words.STOP and (name := _nearest(word, known, knowledge)):
             named[word, start, stop] = known[name]
     return named
 
 
-def _nearest(word: str, names: dict[str, list[str]], knowledge: Knowledge, log: Log) -> str:
+def _nearest(word: str, names: dict[str, list[str]], knowledge: Knowledge) -> str:
     """The speaker's name that a word shortens, lengthens or misspells, unless it is somebody else's own name."""
-    if len(word) < 3 or any(entity.id not in {e for e, _ in log.voices} for entity in knowledge.named(word)):
+    if len(word) < 3 or any(entity.props.get("kind") in ("person", "pet", "place") for entity in knowledge.named(word)):
         return ""
     close = [
         (0.8 if name.startswith(word) or word.startswith(name) else SequenceMatcher(None, word, name).ratio(), name)
@@ -179,7 +209,9 @@ def _entities_named(found: Sequence[Word], knowledge: Knowledge) -> list[Node]:
     while start < len(plain):
         for stop in range(min(start + 4, len(plain)), start, -1):
             phrase = " ".join(plain[start:stop])
-            if phrase not in words.STOP and (entities := knowledge.named(phrase) or knowledge.named(phrase.removesuffix("s"))):
+            if phrase not in words.STOP and (
+                entities := knowledge.named(phrase) or knowledge.named(phrase.removesuffix("s"))
+            ):
                 named.update({entity.id: entity for entity in entities})
                 start = stop - 1
                 break

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hgmem.recall.matching import Values
 
@@ -66,17 +65,3 @@ def shipped() -> dict[str, Ranker]:
 def parse(text: str) -> dict[str, Ranker]:
     """The rankers in a weights file."""
     return {kind: Ranker.from_json(data) for kind, data in json.loads(text)["rankers"].items()}
-
-
-def loss(scores: NDArray[Any], wanted: NDArray[Any]) -> tuple[float, NDArray[Any]]:
-    """Softmax loss of each wanted candidate against the unwanted ones, and its gradient.
-
-    Both arrays have a row for each query. `wanted` holds each candidate's share in the loss, mostly zero.
-    """
-    scores = scores - scores.max(axis=1, keepdims=True)
-    odds = np.exp(scores)
-    others = np.where(wanted > 0, 0, odds)
-    rest = others.sum(axis=1, keepdims=True) + 1e-30
-    share = wanted / (odds + rest)
-    gradient = others * share.sum(axis=1, keepdims=True) - share * rest
-    return float((wanted * (np.log(odds + rest) - scores)).sum()), gradient

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from hgmem.embed import CrossEncoder
-from hgmem.graph import Node
-from hgmem.recall import signals, validity
+from hgmem.recall import signals
 from hgmem.recall.arrays import Rows
 from hgmem.recall.feedback import Habits
-from hgmem.recall.matching import Mask, Matches, Values
+from hgmem.recall.matching import Mask, Values
 from hgmem.recall.passages import excerpt
 from hgmem.recall.ranker import Ranker
-from hgmem.recall.request import Request
+from hgmem.recall.scope import Scope
 
 CANDIDATES = 160
 
@@ -49,20 +48,19 @@ class Ranking:
 class Judge:
     """All that scores messages for one user and one request."""
 
-    request: Request
-    matches: Matches
+    scope: Scope
     ranker: Ranker
     habits: Habits
     reranker: CrossEncoder | None
 
     def rank(self, allowed: Mask, visible: Mask, *, favour: Mask | None = None, include: Sequence[int] = ()) -> Ranking:
         """Rank the allowed messages. Only those `visible` lend context to their neighbours."""
-        log = self.matches.log
-        found = self.matches.candidates(allowed, max(CANDIDATES, self.request.top_k), favour).tolist()
+        log = self.scope.log
+        found = self.scope.matches.candidates(allowed, max(CANDIDATES, self.scope.request.top_k), favour).tolist()
         replaced = self._replaced(found[: 2 * _TOP], allowed)
         chosen = dict.fromkeys([*found[:CANDIDATES], *replaced.values(), *include])
         rows, rest = np.array(list(chosen), np.intp), [row for row in found[CANDIDATES:] if row not in chosen]
-        reading = signals.read(self.matches, rows, visible)
+        reading = signals.read(self.scope.matches, rows, visible)
         added = self._weigh(reading, rows)
         logits = np.sum(list(added.values()), axis=0)
         if self.reranker:
@@ -71,7 +69,7 @@ class Judge:
         added["current"] = _lift(rows, logits, replaced)
         logits = (logits + added["current"]).round(5)
         order = log.order(rows, logits)
-        scores = self.ranker.confidence(reading.clues(order[:3])) * np.exp((logits[order] - logits.max()) / _SOFTNESS)
+        scores = self.ranker.confidence(reading.clues) * np.exp((logits[order] - logits.max()) / _SOFTNESS)
         return Ranking(
             np.concatenate([rows[order], np.array(rest, np.intp)]),
             np.concatenate([scores, scores[-1] / (2 + np.arange(len(rest)))]),
@@ -81,43 +79,40 @@ class Judge:
         )
 
     def _weigh(self, reading: signals.Reading, rows: Rows) -> dict[str, Values]:
-        ranker, log = self.ranker, self.matches.log
+        ranker, log = self.ranker, self.scope.log
         matrix = ranker.matrix(reading.signals, len(rows))
         groups = np.array([name.partition(".")[0] for name in ranker.names])
         weighed = matrix * ranker.leaning(reading.leans)
         added = {group: weighed[:, groups == group].sum(axis=1) for group in signals.GROUPS}
-        if self.habits.useful and "feedback" not in self.request.without:
+        if self.habits.useful and "feedback" not in self.scope.request.without:
             useful = np.array([log.ids[row] in self.habits.useful for row in rows.tolist()])
             added["feedback"] = matrix @ self.habits.adjustment(ranker) + _USEFUL * useful
         return added
 
     def _rerank(self, reranker: CrossEncoder, rows: Rows, logits: Values) -> Values:
         """The cross-encoder's opinion of the leaders, blended in: alone it ranks worse, since it sees no context."""
-        log, query = self.matches.log, self.matches.query
+        log, query = self.scope.log, self.scope.query
         leaders = log.order(rows, logits)[:_RERANKED]
         props = [log.props[row] for row in rows[leaders]]
-        texts = [f"{p.get('speaker', '')}: {excerpt(p['text'], self.matches.importance, 800)}" for p in props]
+        texts = [f"{p.get('speaker', '')}: {excerpt(p['text'], self.scope.matches.importance, 800)}" for p in props]
         opinion, added = reranker.score(query.text, texts), np.zeros(len(rows))
         added[leaders] = _RERANKER_WEIGHT * (opinion - opinion.min())
         return added
 
     def _replaced(self, rows: Sequence[int], allowed: Mask) -> dict[int, int]:
         """For each message that answers with something no longer true, the message that says what is."""
-        matches, request, replaced = self.matches, self.request, {}
+        matches, request, replaced = self.scope.matches, self.scope.request, {}
         log, knowledge = matches.log, matches.knowledge
         if "former" in matches.query.wants or matches.query.days or "graph" in request.without:
             return {}
         for row in rows:
             for item in knowledge.holders("EVIDENCE", log.ids[row]):
-                new = validity.successor(item, knowledge, request.as_of, request.now) if self._over(item) else None
+                new = self.scope.successor(item)
                 if new and matches.fit(item, row) >= 0.5:
                     said = np.array([log.row[id_] for id_ in new.others("EVIDENCE") if id_ in log.row], np.intp)
                     if len(said := said[allowed[said]]):
                         replaced[row] = int(said[log.order(said, matches.part[said])[0]])
         return replaced
-
-    def _over(self, item: Node) -> bool:
-        return validity.superseded(item, self.matches.knowledge, self.request.as_of, self.request.now)
 
 
 def _lift(rows: Rows, logits: Values, replaced: Mapping[int, int]) -> Values:

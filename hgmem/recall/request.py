@@ -46,7 +46,7 @@ class Request:
             if not layers:
                 raise InputError(f"No layer was given. Leave `layers` out, or choose from {', '.join(LAYERS)}.")
             _check("layer", layers, LAYERS)
-        _check("group of signals", self.without, GROUPS)
+        check_groups(self.without)
 
     def visible(self, log: Log) -> Mask:
         """The messages that had been said by `as_of`. Those with no time always have."""
@@ -71,6 +71,11 @@ class Request:
             aliased = {entity.id for entity in knowledge.named(words.plain(self.speaker))}
             passing &= np.isin(log["speaker"], codes or [code for entity, code in +log.voices if entity in aliased])
         return passing
+
+
+def check_groups(names: Collection[str]) -> None:
+    """Refuse a name that is no group of signals."""
+    _check("group of signals", names, GROUPS)
 
 
 def _check(what: str, given: Collection[str], known: tuple[str, ...]) -> None:

@@ -1,153 +1,246 @@
-"""The signals that the ranker weighs, computed for the candidates alone. Each is named `group.signal`."""
+"""The signals that the ranker weighs, computed for the candidates alone. Each is named `group.signal`.
+
+Stored feedback holds signals by name, so a signal whose meaning changes must change its name too.
+"""
 
 from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from hgmem.recall import spread
 from hgmem.recall.arrays import Rows
-from hgmem.recall.encoding import SECTIONS, SKETCH_BYTES, TRAITS, unit
-from hgmem.recall.log import NOBODY
+from hgmem.recall.encoding import TRAITS, Floats, unit
 from hgmem.recall.matching import Mask, Matches, Values
+from hgmem.recall.pool import EARLIER, HEARD, LATER, REPLY, SELF, Pool
 
-GROUPS = ("keywords", "meaning", "words", "neighbours", "episode", "speaker", "time", "graph", "preferences", "content", "feedback")
+GROUPS = (
+    *("keywords", "meaning", "words", "neighbours", "episode", "speaker", "time", "graph", "preferences", "content"),
+    "feedback",
+)
 
-Signals = dict[str, Values]
+Group = Mapping[str, Any]
 
 
+@dataclass(frozen=True, slots=True)
 class Reading:
-    def __init__(self, s, matches, rows):
-        self.leans = {"always": 1.0} | {k[5:]: float(v[0]) for k, v in s.items() if k.startswith("lean.")}
-        self.signals = {k: v for k, v in s.items() if k.partition(".")[0] not in ("lean", *matches.without)}
-        self._cos = matches.part[rows]
+    """All that the ranker is told about one query's candidates."""
 
-    def clues(self, best):
-        return {"always": 1.0, "meaning": self._cos[best].max(), "cover": self.signals.get("keywords.cover", self._cos)[best].max()}
-
-
-def read(matches, rows, visible):
-    return Reading(compute(matches, rows, visible), matches, rows)
+    signals: Mapping[str, Values]
+    leans: Mapping[str, float]
+    """From 0 to 1, how far the conversation and the query are of each kind."""
+    clues: Mapping[str, float]
+    """How good the best matches are, in absolute terms."""
 
 
-def compute(matches: Matches, rows: Rows, visible: Mask) -> Signals:
-    log, query = matches.log, matches.query
-    seen = np.append(visible, False)
-    def step(links, r):
-        r = np.where(r == NOBODY, NOBODY, links[r]); return np.where(seen[r], r, NOBODY)
-    b1, a1 = step(log.before, rows), step(log.after, rows)
-    window = np.stack([rows, b1, a1, step(log.before, b1), step(log.after, a1)])
-    pool = np.array([*dict.fromkeys(window[window != NOBODY].tolist())])
-    slot = np.full(len(log) + 1, len(pool)); slot[pool] = np.arange(len(pool))
-    at = slot[window]; n = len(rows); w = matches.weights
-    sections = np.zeros((len(pool) + 1, len(w)), np.uint8)
-    for i, (holders, _, mask) in enumerate(matches.postings):
-        sections[slot[holders], i] = mask
-    sections[-1] = 0
-    exact = (sections > 0).astype(float)
-    soft = exact * 0.6
-    if query.word_vectors is not None and len(w):
-        sk = log.sketches(pool); sizes = np.array([len(s) // SKETCH_BYTES for s in sk])
-        bits = np.unpackbits(np.frombuffer(b"".join(sk), np.uint8)).reshape(-1, 8 * SKETCH_BYTES).astype(np.float32)
-        qv = query.word_vectors
-        sim = (2 * (bits @ qv.T) - qv.sum(1)) / np.sqrt(384 * 2 / np.pi)
-        some = np.flatnonzero(sizes)
-        if len(some):
-            soft[some] = np.where(qv.any(1), np.maximum.reduceat(sim, (np.cumsum(sizes) - sizes)[some]), soft[some])
-    s = {}
-    pad = lambda v: np.append(v[pool], 0)
-    whole, part, bm25 = pad(matches.whole), pad(matches.part), pad(matches.bm25)
-    s["keywords.bm25"] = bm25[:n]
-    s["keywords.relative"] = bm25[:n] / max(bm25[:n].max(), 0.2)
-    s["keywords.cover"] = exact[:n] @ w
-    s["keywords.section"] = (np.unpackbits(sections[:n, :, None], axis=2).transpose(0, 2, 1) @ w).max(1)
-    s["meaning.whole"] = whole[:n] - whole[:n].max()
-    s["meaning.part"] = part[:n] - part[:n].max()
-    close = np.maximum(soft - 0.35, 0)
-    s["words.soft"] = soft[:n] @ w - (soft[:n] @ w).max()
-    s["words.close"] = close[:n] @ w
-    s["words.plain"] = soft[:n].sum(1) / max(len(w), 1); s["words.plain"] -= s["words.plain"].max()
-    e = np.exp(soft[:n] / 0.12); e /= e.sum(0)
-    s["words.rare"] = np.sqrt(e) @ w
-    s["words.best"] = (soft[:n] * w).max(1, initial=0) / w.max(initial=1e-9)
-    own = 0.3 * bm25 / max(bm25[:n].max(), 0.2) + part + 1.5 * soft @ w
-    own = np.where(np.arange(len(own)) < len(pool), np.maximum(own - np.median(own[:n]), -0.1) + 0.1, 0)
-    own /= max(own[:n].max(), 0.1)
-    for name, k in dict(before=[0, 1], near=[0, 1, 2], wide=[0, 1, 2, 3, 4], lead=[0, 1, 3]).items():
-        v = soft[at[k]].max(0) @ w
-        s[f"neighbours.soft_{name}"] = v - v.max()
-        s[f"neighbours.cover_{name}"] = exact[at[k]].max(0) @ w
-    T = {name: log["traits"][pool, i].astype(float) for i, name in enumerate(TRAITS)}
-    asks = np.append(T["questions"] > 0, 0)
-    speaker = np.append(log["speaker"][pool], -1)
-    for k, name in enumerate(("before", "after", "before2", "after2"), 1):
-        s[f"neighbours.{name}"] = own[at[k]]
-    s["neighbours.asked"] = own[at[1]] * asks[at[1]] * (speaker[at[1]] != speaker[:n])
-    s["neighbours.answers"] = asks[at[1]] * (speaker[at[1]] != speaker[:n])
-    s["neighbours.same_voice"] = (own[at[1:]] * (speaker[at[1:]] == speaker[:n])).max(0)
-    s["neighbours.meaning"] = whole[at[:3]].sum(0) / (window[:3] != NOBODY).sum(0); s["neighbours.meaning"] -= s["neighbours.meaning"].max()
-    for g in ("sitting", "episode"):
-        v = matches.by_group(g, rows)
-        s[f"episode.{g}_bm25"] = v / max(v.max(), 0.2)
-        _, inv = np.unique(log[g][pool], return_inverse=True)
-        top = np.zeros(inv.max() + 1); np.maximum.at(top, inv, own[:-1])
-        s[f"episode.{g}_best"] = top[inv[:n]]
-        s[f"episode.{g}_leader"] = (own[:n] >= top[inv[:n]]) * 1.0
-        top = np.zeros((inv.max() + 1, len(w))); np.maximum.at(top, inv, soft[:-1])
-        v = (top @ w)[inv[:n]]; s[f"episode.{g}_soft"] = v - v.max()
-        v = (np.bincount(log[g], matches.whole[:-1]) / np.maximum(np.bincount(log[g]), 1))[log[g][rows]]
-        s[f"episode.{g}_meaning"] = v - v.max()
-    # how much of its match is new to the sitting: the first to raise a subject states it
-    pos, sit = log["position"][pool], log["sitting"][pool]
-    earlier = (sit[None, :] == sit[:n, None]) & (pos[None, :] < pos[:n, None])
-    s["episode.earlier"] = (earlier * own[:-1]).max(1)
-    s["episode.fresh"] = (exact[:n] * (earlier @ exact[:-1] == 0)) @ w
-    first = np.full(len(log.sittings), 1 << 30, np.int32); np.minimum.at(first, log["sitting"], log["position"])
-    s["episode.opening"] = 1 / (1 + (pos[:n] - first[sit[:n]]) // 2)
-    wants = {k: float(k in query.wants) for k in "when duration number place name all now past advice reply likes".split()}
-    subject = np.isin(speaker[:n], query.speakers) * 1.0
-    assistant = log["assistant"][rows] * 1.0
-    s["speaker.subject"] = subject * (1 - wants["reply"])
-    s["speaker.first"] = np.isin(speaker[:n], query.speakers[:1]) * 1.0 * (1 - wants["reply"])
-    s["speaker.assistant"] = assistant * (1 - wants["reply"])
-    s["speaker.reply"] = assistant * wants["reply"]
-    said, dated = matches.timing(rows)
-    s["time.within"] = (said == 0) * 1.0
-    s["time.after"] = np.where(said >= 0, np.exp(-np.abs(said) / 10), 0)
-    s["time.near"] = np.exp(-np.abs(said) / 30)
-    s["time.named"] = dated
-    t = {k: v[:n] for k, v in T.items()}; has = {k: (v > 0) * 1.0 for k, v in t.items()}
-    s["time.when"] = wants["when"] * has["dates"]
-    s["time.dated"] = bool(query.days) * has["dates"]
-    s["time.duration"] = wants["duration"] * np.maximum(has["durations"], has["dates"])
-    s["content.number"] = max(wants["number"], wants["duration"]) * has["numbers"]
-    s["content.place"] = wants["place"] * has["places"]
-    s["content.name"] = max(wants["name"], wants["place"]) * has["names"] * (1 - assistant)
-    human = 1 - assistant
-    s["content.length"] = np.log1p(np.minimum(t["words"], 80)) * human
-    s["content.asking"] = t["questions"] / np.maximum(t["sentences"], 1)
-    for k in ("first_person", "second_person", "past", "numbers", "names"):
-        s[f"content.{k}"] = np.log1p(np.minimum(t[k], 5)) * human
-    for k in ("dates", "durations", "facts", "events", "people", "ends_asking"):
-        s[f"content.{k}"] = has[k] * human
-    s["content.past_past"] = wants["past"] * has["past"] * human
-    wishes = (log["wishes"][rows] > 0) * 1.0
-    s["preferences.stated"] = wishes
-    s["preferences.asked"] = wishes * wants["likes"]
-    s["preferences.advice"] = wishes * wants["advice"]
-    s["preferences.match"] = matches.wish[rows] * wants["advice"]
-    s["preferences.against"] = np.maximum(has["dislikes"], has["constraints"]) * wants["advice"]
-    s["preferences.constraint"] = has["constraints"] * wants["advice"]
-    s["graph.named"] = matches.named[rows]
-    seeds = np.exp(6 * (own[:n] + 0.3 * s["speaker.subject"] + 0.5 * s["time.after"])); seeds /= seeds.sum()
-    web = spread.weave(rows, log, matches.knowledge)
-    s["graph.pagerank"] = np.sqrt(np.maximum(spread.pagerank(web, seeds) - (1 - spread.DAMPING) * seeds, 0))
-    V = log.vectors.take(rows); V = unit(V - V.mean(0))
-    G = V @ V.T; np.fill_diagonal(G, 0)
-    s["graph.alike"] = G @ seeds
-    s["graph.alike_far"] = (G * (sit[:n, None] != sit[None, :n])) @ seeds
-    s["content.common"] = np.sort(G, axis=1)[:, -5:].mean(1)
-    s["lean.assistant"] = np.full(n, min(1.0, 2.5 * log["assistant"][pool].mean()))
-    for k in ("advice", "all", "when"):
-        s[f"lean.{k}"] = np.full(n, wants[k])
-    s["lean.short"] = np.full(n, 1 / max(len(w), 1))
-    return s
+def read(matches: Matches, rows: Rows, visible: Mask) -> Reading:
+    """The signals of some candidates. Only `visible` messages lend them context."""
+    reader = _Reader(matches, rows, visible)
+    groups: dict[str, Callable[[], Group]] = {name: getattr(reader, name) for name in GROUPS if name != "feedback"}
+    signals = {
+        f"{group}.{name}": np.asarray(values, float)
+        for group, compute in groups.items()
+        if group not in matches.without
+        for name, values in compute().items()
+    }
+    return Reading(signals, reader.leans(), reader.clues())
+
+
+class _Reader:
+    """A method for each group."""
+
+    def __init__(self, matches: Matches, rows: Rows, visible: Mask) -> None:
+        self.matches, self.rows, self.pool = matches, rows, Pool(matches, rows, visible)
+        self.log, self.query, self.weights = matches.log, matches.query, matches.weights
+        self.own = slice(len(rows))
+        self.match = self.pool.match[self.own]
+        self.by_person = ~self.log["assistant"][rows]
+        self.by_subject = np.isin(self.log["speaker"][rows], self.query.speakers) & (not self._wants("reply"))
+        self.days_after, self.names_date = matches.timing(rows)
+        # What a reply holds says little, since a long one holds everything.
+        self.traits = dict(
+            zip(TRAITS, (self.log["traits"][rows] * self.by_person[:, None]).T.astype(float), strict=True)
+        )
+        self.has = {name: counts > 0 for name, counts in self.traits.items()}
+
+    def keywords(self) -> Group:
+        bm25, sections = self.pool.bm25[self.own], np.unpackbits(self.pool.sections[self.own, None, :], axis=1)
+        return {
+            "bm25": bm25 / max(bm25.max(), 0.2),
+            "cover": self.pool.exact[self.own] @ self.weights,
+            "section": (sections @ self.weights).max(axis=1),
+        }
+
+    def meaning(self) -> Group:
+        pool, own = self.pool, self.own
+        return {
+            "whole": pool.whole[own],
+            "part": pool.part[own],
+            "of_self": pool.moods["of_self"][own],
+            "asks": pool.moods["asks"][own],
+        }
+
+    def words(self) -> Group:
+        """Late interaction: each word of the query against the nearest word of the message, both in context."""
+        nearest, related = _standard(self.pool.nearest[self.own]), _standard(self.pool.related[self.own])
+        return {
+            "nearest": self.pool.nearest[self.own] @ self.weights,
+            "part": self.pool.nearest_part[self.own],
+            "unusual": nearest @ self.weights,
+            "throughout": np.tanh(nearest) @ self.weights,
+            "related": related @ self.weights,
+            "first": np.tanh(nearest[:, :1]).sum(axis=1),
+        }
+
+    def neighbours(self) -> Group:
+        pool, around, vectors = self.pool, self.pool.around, self.pool.vectors
+
+        def gain(by_term: Values, *sides: int) -> Values:
+            """How much more of the query is matched with these neighbours than without."""
+            more: Values = (by_term[around[[SELF, *sides]]].max(axis=0) - by_term[self.own]) @ self.weights
+            return more
+
+        together = unit(vectors[self.own] + 0.6 * vectors[around[HEARD]] + 0.4 * vectors[around[EARLIER]])
+        centred = unit(vectors - vectors[:-1].mean(axis=0))
+        return {
+            "with_heard": gain(pool.nearest, HEARD),
+            "with_exchange": gain(pool.nearest, HEARD, REPLY),
+            "with_lead": gain(pool.nearest, HEARD, EARLIER),
+            "with_all": gain(pool.nearest, HEARD, REPLY, EARLIER, LATER),
+            "cover": gain(pool.exact, HEARD, EARLIER),
+            "together": self.matches.scaled(together @ self.query.vector) - pool.whole[self.own],
+            "asked": pool.moods["asks"][around[HEARD]],
+            "shown": pool.moods["plain"][around[HEARD]],
+            "heard": pool.match[around[HEARD]],
+            "reply": pool.match[around[REPLY]],
+            "earlier": pool.match[around[EARLIER]],
+            "later": pool.match[around[LATER]],
+            "follows": (centred[self.own] * centred[around[HEARD]]).sum(axis=1) * (around[HEARD] < len(pool.rows)),
+        }
+
+    def episode(self) -> Group:
+        log, pool, signals = self.log, self.pool, {}
+        for column in ("sitting", "episode"):
+            groups = np.unique(log[column][pool.rows], return_inverse=True)[1]
+            order = np.argsort(groups)
+            firsts = groups[order].searchsorted(np.arange(groups.max() + 1))
+            bm25 = self.matches.by_group(column, self.rows)
+            signals[f"{column}_bm25"] = bm25 / max(bm25.max(), 0.2)
+            signals[f"{column}_best"] = np.maximum.reduceat(pool.match[order], firsts)[groups[self.own]]
+            signals[f"{column}_words"] = (np.maximum.reduceat(pool.nearest[order], firsts) @ self.weights)[
+                groups[self.own]
+            ]
+        # Whoever first raises a subject tends to state it, and what follows only comments.
+        position, sitting = log["position"][pool.rows], log["sitting"][pool.rows]
+        before = (sitting == sitting[self.own, None]) & (position < position[self.own, None])
+        opening = np.full(len(log.sittings), np.iinfo(np.int32).max, np.int32)
+        np.minimum.at(opening, log["sitting"], log["position"])
+        return signals | {
+            "raised": (before * pool.match[:-1]).max(axis=1),
+            "raises": (pool.exact[self.own] * (before @ pool.exact[:-1] == 0)) @ self.weights,
+            "opening": 1 / (1 + (position[self.own] - opening[sitting[self.own]]) // 2),
+        }
+
+    def speaker(self) -> Group:
+        return {
+            "subject": self.by_subject,
+            "first_named": self.by_subject & np.isin(self.log["speaker"][self.rows], self.query.speakers[:1]),
+            "assistant": ~self.by_person & (not self._wants("reply")),
+            "asked_for": ~self.by_person & self._wants("reply"),
+        }
+
+    def time(self) -> Group:
+        after, has = self.days_after, self.has
+        return {
+            "within": after == 0,
+            "soon_after": (after >= 0) * np.exp(-np.abs(after) / 10),
+            "near": np.exp(-np.abs(after) / 30),
+            "names_it": self.names_date,
+            "dated": has["dates"] & bool(self.query.days),
+            "when": has["dates"] & self._wants("when"),
+            "how_long": (has["durations"] | has["dates"]) & self._wants("duration"),
+        }
+
+    def graph(self) -> Group:
+        """Relevance spread from the best matches: along the graph's edges, and to messages that are much alike."""
+        seeds = np.exp(6 * (self.match + 0.3 * self.by_subject + 0.5 * np.exp(-np.abs(self.days_after) / 10)))
+        seeds /= seeds.sum()
+        rank = spread.pagerank(spread.weave(self.rows, self.log, self.matches.knowledge), seeds)
+        sitting = self.log["sitting"][self.rows]
+        return {
+            "named": self.matches.named[self.rows],
+            "pagerank": np.sqrt(np.maximum(rank - (1 - spread.DAMPING) * seeds, 0)),
+            "alike": self._likeness @ seeds,
+            "alike_elsewhere": (self._likeness * (sitting != sitting[:, None])) @ seeds,
+        }
+
+    def preferences(self) -> Group:
+        stated, advice = self.log["wishes"][self.rows] > 0, self._wants("advice")
+        return {
+            "stated": stated,
+            "asked_for": stated & self._wants("likes"),
+            "for_advice": stated & advice,
+            "match": self.matches.wish[self.rows] * advice,
+            "against": (self.has["dislikes"] | self.has["constraints"]) & advice,
+        }
+
+    def content(self) -> Group:
+        """Whether a message is the kind that answers questions, and this kind of question."""
+        traits, has, vectors = self.traits, self.has, self.pool.vectors[self.own]
+        return {
+            "length": np.log1p(np.minimum(traits["words"], 80)),
+            "asking": traits["questions"] / np.maximum(traits["sentences"], 1),
+            **{
+                name: np.log1p(np.minimum(traits[name], 5))
+                for name in ("first_person", "second_person", "past", "names")
+            },
+            **{name: has[name] for name in ("dates", "facts", "events", "ends_asking")},
+            "rarity": self.log.rarity(self.rows) * self.by_person,
+            "repeated": np.sort(self._likeness, axis=1)[:, -5:].mean(axis=1),
+            "generic": vectors @ unit(vectors.mean(axis=0)),
+            "has_number": has["numbers"] & self._wants("number", "duration"),
+            "has_place": has["places"] & self._wants("place"),
+            "has_name": has["names"] & self._wants("name", "place"),
+        }
+
+    def leans(self) -> dict[str, float]:
+        return {
+            "always": 1.0,
+            "assistant": min(1.0, 2.5 * float(self.log["assistant"][self.pool.rows].mean())),
+            **{want: float(self._wants(want)) for want in ("advice", "all", "plural", "past", "when")},
+            "dated": float(bool(self.query.days)),
+            "short": 1 / max(len(self.weights), 1),
+            "broad": min(1.0, float(np.log1p((self.match > 0.6).sum())) / 4),
+        }
+
+    def clues(self) -> dict[str, float]:
+        pool, best = self.pool, np.argsort(-self.match, kind="stable")[:3]
+        return {
+            "always": 1.0,
+            "meaning": float(pool.part[best].max()),
+            "words": float((pool.nearest[best] @ self.weights).max()),
+            "cover": float((pool.exact[best] @ self.weights).max()),
+            "date": float((self.days_after == 0).any() or self.names_date.any()),
+        }
+
+    @cached_property
+    def _likeness(self) -> Floats:
+        """Of each candidate to each other one, leaving aside what they all share."""
+        vectors = self.pool.vectors[self.own]
+        centred = unit(vectors - vectors.mean(axis=0))
+        likeness: Floats = centred @ centred.T
+        np.fill_diagonal(likeness, 0)
+        return likeness * min(1.0, len(vectors) / 50)  # a handful has no common ground to leave aside
+
+    def _wants(self, *any_of: str) -> bool:
+        return not self.query.wants.isdisjoint(any_of)
+
+
+def _standard(columns: Values) -> Values:
+    """How far each value stands out in its column."""
+    scores: Values = (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 0.03)
+    return scores

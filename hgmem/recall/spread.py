@@ -44,7 +44,9 @@ def weave(rows: Rows, log: Log, knowledge: Knowledge) -> Web:
         degrees |= hubs
         edges += [(member, codes[hub]) for hub in sorted(hubs)]
     members, hubs_ = np.array(edges, np.intp).reshape(-1, 2).T
-    return Web(members, hubs_, list(codes), np.maximum([degrees[hub] for hub in codes], np.bincount(hubs_)).astype(float))
+    return Web(
+        members, hubs_, list(codes), np.maximum([degrees[hub] for hub in codes], np.bincount(hubs_)).astype(float)
+    )
 
 
 def pagerank(web: Web, seeds: Values, steps: int = 2) -> Values:

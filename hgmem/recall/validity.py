@@ -1,11 +1,10 @@
-"""Whether a fact, preference or event holds, and what took its place."""
+"""What a fact, preference or event says of its own standing."""
 
 from __future__ import annotations
 
 from datetime import datetime
 
 from hgmem.graph import Node
-from hgmem.recall.knowledge import Knowledge
 
 
 def withdrawn(item: Node) -> bool:
@@ -32,24 +31,7 @@ def begun(item: Node, as_of: datetime | None) -> bool:
     return as_of is None or at is None or at <= as_of
 
 
-def closed(item: Node, moment: datetime) -> bool:
-    """It had stopped holding by then."""
-    return "invalid_at" in item.props and item.props["invalid_at"] <= moment
-
-
-def superseded(item: Node, knowledge: Knowledge, as_of: datetime | None, now: datetime) -> bool:
-    """It is closed. Where messages have no times, only the link from its successor says so."""
-    if "invalid_at" in item.props:
-        return closed(item, as_of or now)
-    return bool(knowledge.holders("SUPERSEDES", item.id))
-
-
-def successor(item: Node, knowledge: Knowledge, as_of: datetime | None, now: datetime) -> Node | None:
-    """What holds in the place of an item that no longer does."""
-    seen = {item.id}
-    while later := [node for node in knowledge.holders("SUPERSEDES", item.id) if node.id not in seen]:
-        item = min(later, key=withdrawn)
-        seen.add(item.id)
-        if not withdrawn(item) and not superseded(item, knowledge, as_of, now):
-            return item if begun(item, as_of) else None
-    return None
+def by_salience(item: Node) -> tuple[bool, bool, float, str]:
+    """A sort key: pinned items first and weak ones last."""
+    props = item.props
+    return props.get("correction") != "pinned", weak(item), -props.get("salience", 0.0), props["text"]

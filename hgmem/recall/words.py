@@ -64,7 +64,9 @@ def split(text: str) -> Iterator[tuple[str, int, int]]:
     for match in _WORD.finditer(text):
         start, stop = match.span()
         if match[1]:
-            yield from ((text[i : min(i + 2, stop)], i, min(i + 2, stop)) for i in range(start, max(stop - 1, start + 1)))
+            yield from (
+                (text[i : min(i + 2, stop)], i, min(i + 2, stop)) for i in range(start, max(stop - 1, start + 1))
+            )
         elif word := _fold(match[0][:40]):
             yield word, start, stop
 
