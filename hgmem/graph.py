@@ -55,7 +55,7 @@ class Node(NamedTuple):
     """UTF-8 JSON, private to the stage that wrote the node."""
     vector: bytes = b""
     """A message's embedding as little-endian float16."""
-    index: bytes = b""
+    index: bytes = b""  # type: ignore[assignment]  # hides tuple.index
     """What recall precomputed for a message, opaque to all others."""
 
     def others(self, type_: str) -> list[str]:

@@ -91,6 +91,9 @@ class Claim:
     slot: str = ""
     """Claims on one subject with the same slot compete: the same value and polarity is a repeat, and
     any other replaces what held before. Empty: only an identical claim is a repeat, and nothing is replaced."""
+    rival_slot: str = ""
+    """Another slot in which the opposite polarity replaces this claim, and is replaced by it: a favourite drink
+    has the slot `favourite:drink`, and as its rival the slot of a taste for that drink."""
     ends: bool = False
     """Says that `value` (or, if that is empty, whatever fills the slot) no longer holds. Closes nothing else."""
     polarity: str = ""
@@ -126,6 +129,9 @@ class Statement:
 
     text: str
     at: datetime | None
+    """When the event began, or else when it was said."""
+    when: str
+    """The event's span in words, such as "March 2025". Empty if `at` is only when it was said."""
     weight: float
     message_id: str
 

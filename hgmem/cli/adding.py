@@ -119,7 +119,7 @@ def add(
     text: str, db: str, user: str | None, at: str | None, restore: bool, model: str | None, as_json: bool, **keys: Any
 ) -> None:
     """Store one message. With - for TEXT, read it from standard input."""
-    content = click.get_text_stream("stdin", errors="replace").read().strip() if text == "-" else text
+    content = sys.stdin.read().strip() if text == "-" else text
     if not content.strip():
         raise InputError("The message is empty. Give some text to remember.")
     message = {"content": content, **{key: value for key, value in keys.items() if value is not None}}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from typing import Any
 
 import click
@@ -84,8 +85,9 @@ def profile(db: str, user: str | None, person: str | None, as_of: str | None, id
     if as_json:
         output.say_json(found)
     elif ids:
-        items = (*found.facts, *found.preferences)
-        output.say_table(("id", "text", "sources"), [(item.id, item.text, item.sources[:3]) for item in items])
+        rows = [(item.id, item.text, item.sources[:3]) for item in found.facts]
+        rows += [(item.id, item.text, item.sources[:3]) for item in found.preferences]
+        output.say_table(("id", "text", "sources"), rows)
     else:
         output.say(found.text)
 
@@ -168,7 +170,7 @@ def cypher(
             takes = ", ".join(recipes[name].defaults) or "none"
             raise InputError(f"{name} has no parameter {min(unknown)!r}. It takes: {takes}.")
         query, param = recipes[name].query, {**recipes[name].defaults, **param}
-    text = click.get_text_stream("stdin").read() if query == "-" else query or ""
+    text = sys.stdin.read() if query == "-" else query or ""
     with options.open_memory(db) as memory:
         if user is not None or ("$user_id" in text and "user_id" not in param):
             user = options.chosen_user(memory, user)

@@ -71,7 +71,7 @@ def say_json(value: Any) -> None:
 
 def say_hits(hits: Sequence[Hit], *, explain: bool = False) -> None:
     for number, hit in enumerate(hits, 1):
-        about = (hit.layer, hit.at and hit.at.date().isoformat(), hit.speaker and line(hit.speaker, 40))
+        about = (hit.layer, hit.at.date().isoformat() if hit.at else "", line(hit.speaker or "", 40))
         say(f"{number:2}. {'  '.join(filter(None, about))}", bold=True, nl=False)
         say(f"  score {hit.score:.2f}  {hit.id}", dim=True)
         say(wrapped(line(hit.text, HIT_LENGTH) if hit.layer == "message" else hit.text, "    "))
@@ -128,7 +128,7 @@ def say_frame(frame: pd.DataFrame, as_json: bool, as_csv: bool, shown: Sequence[
     if as_json:
         say_json(frame.to_dict("records"))
     elif as_csv:
-        rows = [frame.columns, *frame.itertuples(index=False)]
+        rows: list[Iterable[Any]] = [frame.columns, *frame.itertuples(index=False)]
         # Text is always quoted, or a spreadsheet that splits at semicolons could find a formula inside a cell.
         writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         writer.writerows(map(_spreadsheet_cell, row) for row in rows)
@@ -149,7 +149,7 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
     from rich.console import Console
 
     count = bars.TextColumn("{task.completed:,} messages")
-    columns = ["{task.description}", bars.BarColumn(), count, bars.TimeElapsedColumn()]
+    columns = ("{task.description}", bars.BarColumn(), count, bars.TimeElapsedColumn())
     with bars.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
         task = bar.add_task(description, total=total)
         yield lambda done: bar.advance(task, done)

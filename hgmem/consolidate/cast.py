@@ -66,6 +66,10 @@ def _fold(name: str) -> str:
     return " ".join(name.casefold().replace("’", "'").split())
 
 
+def _thing_key(name: str, kind: str) -> str:
+    return "concept:" + (" ".join(gist(name)) or name) if kind == "concept" else "name:" + _fold(name)
+
+
 def _clash(one: Ref, other: Ref) -> bool:
     """Whether two references with one name must be different beings."""
     if not one.relation or not other.relation:
@@ -99,6 +103,12 @@ class Cast:
         self._place_unnamed([ref for ref in mentioned if not ref.name])
         self._by_id = {self._id(key): key for key in self._names}
         self.people = {ref: self._who(key, self._names[key], self._kinds[key]) for ref, key in self._keys.items()}
+        # Once Biscuit is known to be the cat, "Biscuit" is the cat whatever the tagger took it for.
+        bearers: defaultdict[str, set[Who]] = defaultdict(set)
+        for ref, who in self.people.items():
+            if ref.relation or ref.role == "person":
+                bearers[_fold(ref.speaker if ref.kind == "speaker" else ref.name)].add(who)
+        self._familiar = {name: min(found) for name, found in bearers.items() if name and len(found) == 1}
 
     def who(self, mention: Mention | None, speaker: Ref) -> Who:
         """The entity that a mention means, or the speaker's own for None."""
@@ -106,13 +116,17 @@ class Cast:
             return self.people[speaker]
         if ref := mention_ref(mention, speaker):
             return self.people[ref]
+        if mention.kind != "place" and mention.text[:1].isupper() and _fold(mention.text) in self._familiar:
+            return self._familiar[_fold(mention.text)]
         name = mention.name or mention.text
-        key = "concept:" + (" ".join(gist(name)) or name) if mention.kind == "concept" else "name:" + _fold(name)
-        return self._who(key, name, mention.kind)
+        return self._who(_thing_key(name, mention.kind), name, mention.kind)
 
     def moved(self, other: Cast) -> set[str]:
         """The entities of this cast to which some reference no longer leads in the other."""
         ids = {who.id for ref, who in self.people.items() if other.people.get(ref, who) != who}
+        for name, _ in self._familiar.items() ^ other._familiar.items():
+            things = [self._who(_thing_key(name, kind), name, kind) for kind in ("concept", "work")]
+            ids |= {who.id for who in (*things, self._familiar.get(name)) if who}
         if self._merges != other._merges:
             ids |= {*self._merges, *self._merges.values(), *other._merges}
         return ids
@@ -150,8 +164,8 @@ class Cast:
             name = _fold(ref.speaker)
             if name in folded or (ref.role == "user" and name in WORDS["nameless"]):
                 self._assign(ref, OWNER, ref.speaker, "person")
-                if name in folded:
-                    self._names[OWNER] = self._names[OWNER] if _fold(self._names[OWNER]) != name else ref.speaker
+                if name in folded and name == _fold(self._names[OWNER]):
+                    self._names[OWNER] = ref.speaker  # the chat's own capitals
             elif ref.role == "assistant":
                 self._assign(ref, "assistant:" + name, ref.speaker, "assistant")
             else:

@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import timedelta
 
 import msgspec
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from hgmem.consolidate.cast import Cast, speaker_ref
 from hgmem.consolidate.draft import Draft, properties
 from hgmem.consolidate.highlights import Highlight, choose, write
-from hgmem.consolidate.phrasing import CORE, WORDS, clipped, listed, span_name
+from hgmem.consolidate.phrasing import CORE, WORDS, clipped, gist, listed, sentence, span_name
 from hgmem.consolidate.segment import vectors_of
 from hgmem.consolidate.statements import Said, statements_of
 from hgmem.consolidate.turns import Order, Turn
@@ -22,6 +23,9 @@ from hgmem.records import Summariser
 
 DIGEST_LENGTH, HIGHLIGHTS, TERMS = 3, 6, 12
 TITLE_WIDTH, QUOTE_WIDTH = 80, 160
+TITLE_WEIGHT = 1.8  # below it, a statement is an aside rather than what the episode was about
+NEWS = timedelta(days=62)
+_FIRST_PERSON = re.compile(r"\b(?:i|my|we|our)\b", re.IGNORECASE)
 _VAGUE = frozenset(WORDS["vague"])
 _SENTENCE = re.compile(r"(?<=[.!?。])\s+|\n+")
 
@@ -58,7 +62,7 @@ def episode(draft: Draft, turns: Sequence[Turn], conversation: Node, cast: Cast,
         _highlight(said, closeness, terms)
         for turn, closeness in zip(turns, typical, strict=True)
         for said in statements_of(turn, cast)
-        if said.trusted
+        if said.trusted and said.claim.predicate != "name"
     ]
     highlights = choose(offered, HIGHLIGHTS)
     title = _title(turns, conversation, highlights, terms)
@@ -106,33 +110,34 @@ def _terms(turns: Sequence[Turn], cast: Cast) -> tuple[tuple[str, str, int], ...
 
 def _highlight(said: Said, closeness: float, terms: tuple[tuple[str, str, int], ...]) -> Highlight:
     """News counts most: dated events, changes and the main facts of a life, above all on the episode's subject."""
-    claim, text = said.claim, said.text
-    about = {who.id for who in said.about}
+    claim, about = said.claim, {who.id for who in said.about}
     weight = 1.0 + closeness + 0.3 * math.log1p(sum(count for id_, _, count in terms if id_ in about))
     weight += 0.8 * (claim.predicate in CORE or claim.kind == "constraint" or claim.ends)
     weight += 0.4 * any(who.kind != "concept" for who in said.about) + 0.3 * (claim.status == "happened")
+    weight += 0.08 * min(len(gist(claim.text)), 7)  # "read a book" tells less than which book
+    at, when = said.at, ""
     if claim.layer == "event" and claim.start_at and claim.end_at:
-        weight += 0.7
-        if not said.at or (claim.start_at.date(), claim.end_at.date()) != (said.at.date(),) * 2:
-            text += f" ({span_name(claim.start_at, claim.end_at)})"
-    return Highlight(text, said.at, round(weight * claim.confidence, 3), said.message, tuple(sorted(about)))
+        at, when = claim.start_at, span_name(claim.start_at, claim.end_at)
+        weight += 0.7 if said.at is None or abs(said.at - at) < NEWS else 0.0
+    return Highlight(said.text, at, when, round(weight * claim.confidence, 3), said.message, tuple(sorted(about)))
 
 
 def _quotation(turns: Sequence[Turn], typical: list[float], cast: Cast, used: set[str]) -> list[Highlight]:
-    """Where nothing was extracted, the most typical thing that a person said."""
+    """Where little was extracted: what was first asked of an assistant, or the most typical thing a person said."""
 
     def merit(pair: tuple[Turn, float]) -> tuple[bool, float]:
-        props = pair[0].node.props
-        return props["role"] != "assistant", round(pair[1] * min(len(props["text"]), 60), 2)
+        props, closeness = pair[0].node.props, pair[1]
+        bonus = 0.3 * (props["role"] == "user" and pair[0] is turns[0])
+        bonus += 0.2 * bool(_FIRST_PERSON.search(_opening(pair[0], QUOTE_WIDTH)))
+        return props["role"] != "assistant", round((closeness + bonus) * min(len(props["text"]), 60), 2)
 
     turn, closeness = max(zip(turns, typical, strict=True), key=merit)
-    if turn.id in used or (used and turn.node.props["role"] == "assistant"):
+    if turn.id in used or (used and turn.node.props["role"] != "user"):
         return []
     words = _opening(turn, QUOTE_WIDTH)
-    name = cast.people[speaker_ref(turn)].name
     verb = "forwarded" if turn.notes.forwarded else "asked" if words.endswith("?") else "said"
-    weight = round(0.5 * closeness * min(len(words), 60) / 60, 3)
-    return [Highlight(f"{name[:1].upper()}{name[1:]} {verb}: “{words}”", turn.at, weight, turn.id)]
+    text = sentence(cast.people[speaker_ref(turn)].name, f"{verb}: “{words}”")
+    return [Highlight(text, turn.at, "", round(0.5 * closeness * min(len(words), 60) / 60, 3), turn.id, quoted=True)]
 
 
 def _opening(turn: Turn, width: int) -> str:
@@ -154,8 +159,9 @@ def _title(
     opens_ai_chat = turns[0].node.props["position"] == 0 and turns[0].node.props["role"] != "person"
     if opens_ai_chat and "title" in conversation.props:
         return clipped(conversation.props["title"], TITLE_WIDTH)
-    if highlights:
-        return clipped(highlights[0].text.partition(" (")[0], TITLE_WIDTH)
-    if recurring := listed([name for _, name, count in terms[:3] if count > 1]):
-        return clipped(recurring[:1].upper() + recurring[1:], TITLE_WIDTH)
+    recurring = [name for _, name, count in terms[:3] if count > 1]
+    if highlights and (highlights[0].weight >= TITLE_WEIGHT or len(recurring) < 2):
+        return clipped(highlights[0].text, TITLE_WIDTH)
+    if len(recurring) > 1:
+        return clipped(sentence(listed(recurring), "").strip(), TITLE_WIDTH)
     return _opening(next((turn for turn in turns if len(turn.node.props["text"]) >= 25), turns[0]), TITLE_WIDTH)

@@ -11,8 +11,8 @@ import msgspec
 
 from hgmem import schema
 from hgmem.consolidate.draft import Draft, properties
-from hgmem.consolidate.lifetimes import Run, matter, replay
-from hgmem.consolidate.phrasing import CORE, gist
+from hgmem.consolidate.lifetimes import Run, matter, replay, slot_matter
+from hgmem.consolidate.phrasing import CORE
 from hgmem.consolidate.statements import Said
 from hgmem.consolidate.turns import offset_of
 from hgmem.graph import Link, Node
@@ -34,15 +34,14 @@ def update(draft: Draft, before: Sequence[Said], after: Sequence[Said]) -> set[s
     """Swap some statements for others, and replay the matters they touch. Returns the subjects."""
     gone = {said.message for said in before}
     dirty = {_group(draft, said) for said in (*before, *after)}
-    tasters = {said.subject.id for said in (*before, *after) if said.claim.slot.startswith("taste:")}
-    stored = _load(draft, dirty | {_favourites(draft, subject) for subject in tasters})
+    subjects = {said.subject.id for said in (*before, *after) if said.claim.polarity or said.claim.ends}
+    stored = _load(draft, dirty | {_rivals(draft, subject) for subject in subjects})
 
-    # A favourite and a taste for the same thing can close each other, so they are replayed together.
+    # A subject's claims with a rival slot are few. They share a group, and are replayed together with those slots.
     family: dict[str, str] = {}
     for said in (*after, *(said for pairs in stored.values() for _, statements in pairs for said in statements)):
-        if said.claim.slot.startswith("favourite:"):
-            taste = draft.key(said.subject.id, "slot", "taste", *gist(said.claim.value))
-            family[taste] = _favourites(draft, said.subject.id)
+        if said.claim.rival_slot:
+            family[draft.key(said.subject.id, *slot_matter(said.claim.rival_slot))] = _rivals(draft, said.subject.id)
     dirty = {family.get(key, key) for key in dirty}
     stored |= _load(draft, {key for key, head in family.items() if head in dirty} - stored.keys())
 
@@ -59,13 +58,13 @@ def update(draft: Draft, before: Sequence[Said], after: Sequence[Said]) -> set[s
     return {said.subject.id for said in (*before, *after)}
 
 
-def _favourites(draft: Draft, subject_id: str) -> str:
-    return draft.key(subject_id, "favourites")
+def _rivals(draft: Draft, subject_id: str) -> str:
+    return draft.key(subject_id, "rivals")
 
 
 def _group(draft: Draft, said: Said) -> str:
-    if said.claim.slot.startswith("favourite:"):
-        return _favourites(draft, said.subject.id)
+    if said.claim.rival_slot:
+        return _rivals(draft, said.subject.id)
     return draft.key(said.subject.id, *matter(said))
 
 

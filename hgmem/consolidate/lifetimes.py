@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -22,6 +23,10 @@ class Run:
     invalid_at: datetime | None = None
     supersedes: list[Run] = field(default_factory=list)
 
+    @functools.cached_property
+    def matter(self) -> tuple[str, ...]:
+        return matter(self.first)
+
     @property
     def first(self) -> Said:
         return self.statements[0]
@@ -35,7 +40,11 @@ def matter(said: Said) -> tuple[str, ...]:
         return "event", claim.status, day.date().isoformat() if day else "", *gist(claim.text)
     if not claim.slot:
         return claim.layer, *gist(claim.text)
-    family, _, topic = claim.slot.partition(":")
+    return slot_matter(claim.slot)
+
+
+def slot_matter(slot: str) -> tuple[str, ...]:
+    family, _, topic = slot.partition(":")
     return "slot", family, *gist(topic)
 
 
@@ -85,7 +94,7 @@ def _close(old: Run, new: Run, said: Said) -> None:
 
 def _repeats(said: Said, value: tuple[str, ...], run: Run) -> bool:
     new, old = said.claim, run.first.claim
-    if matter(said) != matter(run.first):
+    if matter(said) != run.matter or bool(new.rival_slot) != bool(old.rival_slot):
         return False
     if new.layer == "event" or not new.slot:
         return True
@@ -98,8 +107,9 @@ def _replaces(said: Said, value: tuple[str, ...], run: Run) -> bool:
     new, old = said.claim, run.first.claim
     if not new.slot or (run.trusted and not said.trusted):
         return False
-    if matter(said) != matter(run.first):  # a favourite and a taste for the same thing
-        return value == run.value and (new.polarity, new.ends) != (old.polarity, old.ends)
+    if matter(said) != run.matter:
+        rivals = slot_matter(new.rival_slot) == run.matter or slot_matter(old.rival_slot) == matter(said)
+        return rivals and (new.polarity, new.ends) != (old.polarity, old.ends)
     if new.ends and old.ends:
         return False
     if new.ends or old.ends:

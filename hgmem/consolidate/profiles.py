@@ -17,7 +17,9 @@ LINES = 10  # in a section; constraints, instructions and pinned items are never
 MIN_STATEMENTS = 2  # about somebody who never speaks, before they get a profile
 TOPICS = 5
 
-_SECTION_OF = {predicate: name for name, predicates in WORDS["sections"].items() for predicate in predicates}
+_SECTION_OF: dict[str, str] = {
+    predicate: name for name, predicates in WORDS["sections"].items() for predicate in predicates
+}
 _PREFERENCE_SECTIONS = {"constraint": "Constraints", "instruction": "Instructions"}
 _ORDER = (
     "Identity", "People", "Health", "Constraints", "Instructions", "Likes", "Dislikes", "Goals", "Also",
@@ -58,6 +60,8 @@ def render(name: str, held: Iterable[Node], summaries: Sequence[Node]) -> tuple[
     read = dict.fromkeys(ITEMS_READ, 0)
     for node in sorted(held, key=lambda node: (-node.rank, node.id)):
         read[node.label] += 1
+        if node.props.get("predicate") == "name" and node.props["value"] == name:
+            continue  # the heading says so
         section = sections[_section(node)]
         if read[node.label] <= ITEMS_READ[node.label] and (len(section) < LINES or node.rank > items.UNFADING / 2):
             section.append(node)

@@ -39,7 +39,7 @@ def _bare(node: Node, prepared: Prepared | None) -> Turn:
     turn = Turn.of(node._replace(links=()))
     if prepared is None:
         return turn
-    node = turn.node._replace(vector=prepared.vector, index=prepared.index)
+    node = turn.node._replace(vector=prepared.vector, index=prepared.entry)
     turn = Turn(node, turn.notes).noting(analysis=prepared.analysis)
     # The message before may have been erased since this one was analysed.
     return turn if turn.notes.after else turn.alone()

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from hgmem.consolidate.turns import UNDATED, Turn
 
 LONG_GAP, SHORT_GAP = 6 * 3600, 45 * 60
-WINDOW = 4  # messages compared on each side of a possible cut
+WINDOW = 3  # messages compared on each side of a possible cut
+PEAK = 4  # a cut waits if one of the next few places is a better one
 MIN_LENGTH, MAX_LENGTH = 6, 60
-SHIFT, SHIFT_AFTER_PAUSE = 1.3, 1.1
-LOOKAHEAD = WINDOW + 2
+SHIFT, SHIFT_AFTER_PAUSE = 1.1, 0.8
+LOOKAHEAD = WINDOW + PEAK
 """A cut depends on this many messages from it onward, and on none before its episode."""
 
 
@@ -37,7 +38,7 @@ def split(turns: Sequence[Turn]) -> list[Sequence[Turn]]:
     for at in range(1, len(turns)):
         length = at - start
         needed = SHIFT_AFTER_PAUSE if gaps[at] > SHORT_GAP else SHIFT
-        shifted = length >= MIN_LENGTH and shifts[at] >= max(needed, *shifts[at : at + LOOKAHEAD - WINDOW + 1])
+        shifted = length >= MIN_LENGTH and shifts[at] >= max(needed, *shifts[at : at + PEAK + 1])
         if gaps[at] > LONG_GAP or length >= MAX_LENGTH or shifted:
             episodes.append(turns[start:at])
             start = at
@@ -45,10 +46,10 @@ def split(turns: Sequence[Turn]) -> list[Sequence[Turn]]:
 
 
 def _shift(vectors: NDArray[np.float32], gaps: list[float], at: int) -> float:
-    """How far apart the two sides are, relative to the spread within each. A ratio holds for any model."""
+    """The shortest distance between the two sides, over the mean distance within them. A ratio suits any model."""
     if not WINDOW <= at <= len(vectors) - WINDOW or max(gaps[at + 1 : at + WINDOW]) > LONG_GAP:
         return 0.0
-    before, after = vectors[at - WINDOW : at].sum(axis=0), vectors[at : at + WINDOW].sum(axis=0)
-    across = 1 - float(before @ after) / WINDOW**2
-    within = 1 - (float(before @ before + after @ after) - 2 * WINDOW) / (2 * WINDOW * (WINDOW - 1))
-    return round(across / max(within, 0.02), 4)
+    before, after = vectors[at - WINDOW : at], vectors[at : at + WINDOW]
+    across = 1 - float((before @ after.T).max())
+    pairs = float((before @ before.T).sum() + (after @ after.T).sum()) - 2 * WINDOW
+    return round(across / max(1 - pairs / (2 * WINDOW * (WINDOW - 1)), 0.05), 4)

@@ -67,8 +67,8 @@ def join(draft: Draft, episodes: Sequence[Node], topics: Sequence[Node]) -> list
 
 def recluster(draft: Draft, summariser: Summariser) -> None:
     """Find all topics afresh."""
-    for topic in current(draft):
-        draft.delete(topic.id)
+    for old in current(draft):
+        draft.delete(old.id)
     episodes = sorted(draft.scan("Episode"), key=lambda node: (-node.rank, node.id))
     sample = episodes[:MAX_CLUSTERED]
     contents = [contents_of(node.data) for node in sample]
@@ -135,13 +135,14 @@ def _topic(
     spread = Counter(id_ for _, one in members for id_, _, _ in one.terms)
     names = {id_: name for _, one in members for id_, name, _ in one.terms}
     merit: defaultdict[str, float] = defaultdict(float)
-    for _, one in members:
-        for id_, _, count in one.terms:
-            merit[id_] += math.sqrt(count) * rarity[id_] * (spread[id_] > 1)
+    for node, one in members:
+        for id_, name, count in one.terms:
+            titled = name.casefold() in node.props["title"].casefold()
+            merit[id_] += (math.sqrt(count) + 1.5 * titled) * rarity[id_] * (spread[id_] > 1)
     ranked = sorted((id_ for id_ in merit if merit[id_]), key=lambda id_: (-merit[id_], id_))
     if not ranked:
         return None
-    main = [id_ for id_ in ranked[:3] if merit[id_] >= 0.4 * merit[ranked[0]]]
+    main = [id_ for id_ in ranked[:3] if merit[id_] >= 0.55 * merit[ranked[0]]]
     title = listed([names[id_] for id_ in main])
     offered = [highlight for _, one in members for highlight in one.highlights]
     words = [names[id_].casefold() for id_ in ranked[:6]]

@@ -45,7 +45,8 @@ class Prepared(NamedTuple):
 
     analysis: Analysis
     vector: bytes
-    index: bytes
+    entry: bytes
+    """For the search index."""
 
 
 class Arrival(NamedTuple):

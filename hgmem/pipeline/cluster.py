@@ -26,14 +26,14 @@ QUEUED_MESSAGES = 200_000  # sent ahead of the workers, which bounds memory here
 @dataclass(frozen=True, repr=False)  # Dask logs a failed task's arguments, and these hold a password and chats
 class _Task:
     address: tuple[Any, ...]
-    stages: tuple[Any, ...]
+    stages: dict[str, Any]
     options: Options
     messages: list[Message]
 
 
 def _ingest(task: _Task) -> dict[str, Report]:
     try:
-        engine = Engine(open_store(*task.address), *task.stages, workers=1)
+        engine = Engine(open_store(*task.address), **task.stages, workers=1)
         try:
             return Ingest(engine, task.options).run(task.messages)
         finally:
@@ -83,7 +83,7 @@ def run(
     with client:
         if not client.nthreads():
             logging.getLogger("hgmem").warning("The scheduler has no workers yet. Waiting for one.")
-        stages = engine.embedder, engine.extractor, engine.summariser
+        stages = {"embedder": engine.embedder, "extractor": engine.extractor, "summariser": engine.summariser}
         for user_id, own in users:
             task = _Task(address, stages, options, own)
             running[client.submit(_ingest, task, key=f"hgmem-ingest-{uuid.uuid4().hex}")] = user_id, len(own)

@@ -96,8 +96,9 @@ def write(users: Iterable[Snapshot], file: BinaryIO) -> None:
     for user_id, model, nodes in users:
         line(_User(user_id, model))
         for id_ in sorted(nodes):
-            fields = nodes[id_]._asdict()
-            line(_Node(**fields | {"props": dict(sorted(fields["props"].items())), "data": fields["data"].decode()}))
+            fields: dict[str, Any] = nodes[id_]._asdict()
+            fields |= {"props": dict(sorted(fields["props"].items())), "data": fields["data"].decode()}
+            line(_Node(**fields))
         total += len(nodes)
     line(_End(total))
 
@@ -159,4 +160,5 @@ def _records(path: Path) -> Iterator[_User | Node | _End]:
 def _node(record: _Node) -> Node:
     times = schema.TIMES.get(record.label, ())
     props = {name: datetime.fromisoformat(value) if name in times else value for name, value in record.props.items()}
-    return Node(**msgspec.structs.asdict(record) | {"props": props, "data": record.data.encode()})
+    fields: dict[str, Any] = {**msgspec.structs.asdict(record), "props": props, "data": record.data.encode()}
+    return Node(**fields)

@@ -85,7 +85,8 @@ def _apply(db: sqlite3.Connection, user_id: str, change: Change) -> None:
     db.execute(_SET_HEAD, (user_id, encode(change.head)))
     user = SqliteView(db, user_id).number
     touched = each([*change.delete, *(node.id for node in change.put)])
-    number, held = {}, set()
+    number: dict[str, int] = {}
+    held: set[tuple[str, int]] = set()
     for id_, n, links in db.execute(_STORED, (user, touched)):
         number[id_] = n
         held.update((link.other, n) for link in decode_links(links))
