@@ -1,0 +1,109 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import Remembering, nodes, quick_models, sample
+
+import hgmem
+from hgmem import Memory
+from hgmem.consolidate.draft import advance
+from hgmem.graph import Change
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    with Memory(tmp_path_factory.mktemp("source") / "m.hgmem", **quick_models()) as memory:
+        memory.add(sample(40), "ana")
+        memory.add("Line one\u2028two\x00three", "bo")
+        memory.add("Gone.", "cy", at="2025-01-01")
+        memory.forget("cy", everything=True)
+        memory.forget("ana", message=sample()[3]["id"], conversation=sample()[3]["conversation"])
+        memory.feedback("job", "ana", useful=[memory.search("job", "ana")[0].id])
+        memory.pin(memory.profile("ana").facts[0].id, "ana")
+        yield memory
+
+
+def test_copy_there_and_back_runs_no_model(source, database, tmp_path):
+    models = Remembering()
+    with Memory(**database, embedder=models, extractor=models) as there, Memory(tmp_path / "back.hgmem") as back:
+        assert source.copy(there) == {"ana": 39, "bo": 1}
+        assert there.copy(back, "ana") == {"ana": 39}
+        assert (nodes(back, "ana"), back.users(), models.calls) == (nodes(source, "ana"), ["ana"], 0)
+        assert there.add("Gone.", "cy", at="2025-01-01").added == 0
+
+
+def test_a_different_memory_is_overwritten_only_if_asked(source, embedded):
+    source.copy(embedded)
+    source.copy(embedded)
+    embedded.add("Only here.", "bo")
+    with pytest.raises(hgmem.InputError, match="--replace"):
+        source.copy(embedded)
+    assert embedded.stats("bo")["Message"] == 2
+    source.copy(embedded, replace=True)
+    assert nodes(embedded, "bo") == nodes(source, "bo")
+
+
+def test_export_and_import_round_trip(source, memory, tmp_path):
+    source.export(tmp_path / "first.jsonl")
+    memory.import_(tmp_path / "first.jsonl")
+    memory.export(tmp_path / "second.jsonl")
+    assert (tmp_path / "first.jsonl").read_bytes() == (tmp_path / "second.jsonl").read_bytes()
+    assert nodes(memory, "ana") == nodes(source, "ana")
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[: len(text) // 2], "cut off"),
+        (lambda text: text[: text.rindex("{")], "cut off"),
+        (lambda text: text.replace('"user_id":"bo"', '"user_id":"eve"'), "another user"),
+        (lambda text: text.replace('"format_version":1', '"format_version":99'), "newer"),
+        (lambda text: '{"content": "A chat log."}\n', "hgmem ingest"),
+    ],
+)
+def test_a_damaged_export_imports_nothing(source, embedded, tmp_path, damage, cause):
+    path = tmp_path / "export.jsonl"
+    source.export(path)
+    path.write_text(damage(path.read_text(encoding="utf-8")), encoding="utf-8")
+    with pytest.raises(hgmem.InputError, match=cause):
+        embedded.import_(path)
+    assert embedded.users() == []
+
+
+def test_an_export_never_overwrites_a_store(embedded, tmp_path):
+    embedded.add("Keep me.", "ana")
+    with pytest.raises(hgmem.InputError, match="database"):
+        embedded.export(tmp_path / "embedded.hgmem")
+
+
+def test_check_finds_damage_and_rebuild_mends_it(source, embedded):
+    source.copy(embedded, "ana")
+    fact = next(node for node in nodes(embedded, "ana").values() if node.label == "Fact")
+    wrong = fact._replace(props={**fact.props, "value": "nonsense"})
+    embedded._engine.store.write("ana", lambda view: Change(advance(view.head, view.head.model), [wrong]))
+    assert embedded.check() == [f"ana: Fact {fact.id} is not what the messages imply"]
+    subject = fact.others("SUBJECT")
+    embedded._engine.store.write("ana", lambda view: Change(advance(view.head, view.head.model), [], subject))
+    assert any("missing node" in fault for fault in embedded.check())
+    embedded.rebuild()
+    assert embedded.check() == []
+
+
+def test_a_store_of_format_version_1_opens_whole(tmp_path):
+    with Memory(shutil.copy(FIXTURES / "version-1.hgmem", tmp_path)) as memory:
+        assert (memory.users(), memory.stats("ana")["Message"], memory.stats("ana")["Feedback"]) == (["ana"], 5, 1)
+        assert "Oslo" in memory.search("Where do I live?", "ana")[0].text
+        assert "Porto" in memory.profile("ana", as_of="2024-06-01").text
+        assert "pinned" in memory.history(memory.profile("ana").preferences[0].id, "ana")["action"].tolist()
+        assert memory.add("Please forget this.", "ana", at="2025-04-02").added == 0
+        assert memory.add("I live in Porto.", "ana", at="2024-01-05").known == 1
+        memory.add("I moved to Bergen.", "ana", at="2025-09-01")
+        assert "Bergen" in memory.profile("ana").text
+        assert memory.check() == []
+
+
+def test_an_export_of_format_version_1_imports(memory):
+    assert memory.import_(FIXTURES / "version-1.jsonl") == {"ana": 5}
+    assert "Oslo" in memory.search("Where do I live?", "ana")[0].text
