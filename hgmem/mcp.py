@@ -121,7 +121,8 @@ class _Tools:
 def server(memory: Memory, user_id: str, *, agent: str | None = None, allow_forget: bool = False) -> MCPServer:
     """`agent` is recorded with what is stored. By default it is the name that the client gives."""
     made = MCPServer("hgmem", instructions=_INSTRUCTIONS, version=metadata.version("hgmem"), log_level="WARNING")
-    made.middleware.clear()  # the SDK's tracing, which an exporter in the environment would send on
+    # The SDK traces every call, which an exporter that happens to be installed would send on.
+    made.middleware[:] = [one for one in made.middleware if type(one).__name__ != "OpenTelemetryMiddleware"]
     tools = _Tools(memory, user_id, agent)
     reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     adding = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)

@@ -75,6 +75,8 @@ def _items(view: View) -> Iterator[_Item]:
         if subject is None or (node.label == "Event" and denied.issuperset(places)):
             continue
         things = [entities[id_].props for id_ in node.others("ABOUT") if id_ in entities and id_ != subject.id]
+        if node.label == "Fact" and node.props["predicate"] in _QUESTIONS["facts"]:
+            things = [thing for thing in things if thing["kind"] != "concept"]  # its own question says it better
         things.sort(key=lambda thing: (thing["kind"] == "concept", -thing["mentions"], thing["name"]))
         evidence = tuple(words for message, words in places if words and (message, words) not in stale)
         yield _Item(node, subject, things[0]["name"] if things else "", evidence)

@@ -194,12 +194,15 @@ function drawTree(root, opened) {
   present(columns.flat(), []);
 }
 
+// An episode quotes its own messages, which already have an arrow to it.
+const doubled = (node, link) => link.type === "QUOTES" && node.layer === "Episode";
+
 function drawNetwork(nodes, centres) {
   const solid = (node) => centres.includes(node) && centres.length < nodes.length;
   const list = nodes.map((node) => card(node.id, node, { solid: solid(node), width: CARD.narrow }));
   const cardOf = new Map(list.map((one) => [one.node, one]));
   for (const one of list) {
-    const links = one.node.links.filter((link) => link.out && cardOf.has(link.node));
+    const links = one.node.links.filter((link) => link.out && cardOf.has(link.node) && !doubled(one.node, link));
     // The commonest relationships are drawn only at the nodes that were asked for.
     const wanted = ({ type, node }) => centres.includes(one.node) + centres.includes(node) >= (CENTRES_NEEDED[type] || 0);
     const types = new Map(links.filter(wanted).map((link) => [cardOf.get(link.node), link.type]));

@@ -60,7 +60,7 @@ function showAround(node) {
   const near = sorted(linked.filter(inRange), (a, b) => isItem(b) - isItem(a) || byRank(a, b));
   showNetwork([node, ...near.slice(0, NEIGHBOURS)], [node]);
   select(cards.get(node.id));
-  if (near.length > NEIGHBOURS) control("hint").append(` ${count(near.length - NEIGHBOURS)} neighbours are not drawn.`);
+  if (near.length > NEIGHBOURS) control("hint").append(` Not drawn: ${count(near.length - NEIGHBOURS)} more.`);
 }
 
 // A node picked in the panel is opened where it is drawn, and otherwise becomes the centre.
@@ -123,7 +123,7 @@ if (data.focus) {
   const pick = (ids) => ids.map((id) => byId.get(id)).filter(Boolean);
   document.body.classList.add("inline");
   legend(pick(data.focus.drawn));
-  if (data.focus.more) control("omitted").textContent = `${count(data.focus.more)} more are not drawn.`;
+  if (data.focus.more) control("omitted").textContent = `Not drawn: ${count(data.focus.more)} more.`;
   showNetwork(pick(data.focus.drawn), pick(data.focus.centres));
 } else {
   const missing = legend(data.nodes, data.totals);

@@ -69,7 +69,7 @@ function gaps(node) {
   const missing = (node.evidence || 0) - outward(node, "EVIDENCE").length;
   return [
     node.cut && `The last ${count(node.cut)} characters are not in this page.`,
-    missing > 0 && `${count(missing)} of the ${count(node.evidence)} messages behind this are not in this page.`,
+    missing > 0 && `This page lacks ${count(missing)} of the ${count(node.evidence)} messages behind it.`,
     node.partial && "Not all of this episode's messages are in this page.",
     node.members && !children(node).length && "Nothing in this page matches.",
   ].filter(Boolean);
