@@ -108,7 +108,7 @@ def _year(fields: Fields, today: date | None, prefer: str) -> Period | None:
 
 
 def _single_day(fields: Fields, today: date | None, prefer: str) -> Period | None:
-    return today and around(today + timedelta(SINGLE_DAY[fields["name"]]), "day")
+    return around(today + timedelta(SINGLE_DAY[fields["name"]]), "day") if today else None
 
 
 def _weekday(fields: Fields, today: date | None, prefer: str) -> Period | None:
@@ -170,7 +170,7 @@ def _day_of_month(fields: Fields, today: date | None, prefer: str) -> Period | N
 
 
 def _other_day(fields: Fields, today: date | None, prefer: str) -> Period | None:
-    return today and (today - timedelta(7), today - timedelta(1))
+    return (today - timedelta(7), today - timedelta(1)) if today else None
 
 
 # Each rule is tried only on text that holds one of its trigger words ("0" stands for any number).
@@ -182,7 +182,8 @@ _RULES: list[tuple[set[str], str, Reader]] = [
     ({"0"}, r"{LED}{YEAR}(?![-/.,]\d| (?:dollars|euros|pounds|words|steps|calories|miles|people))", _year),
     (
         {"0"},
-        r"(?P<led>on|by|until) the (?P<day>\d\d?)(?:st|nd|rd|th)(?= ?(?:[.,!?]|$|(?:and|at|after|to|for|with|but|so|i)\b))",
+        r"(?P<led>on|by|until) the (?P<day>\d\d?)(?:st|nd|rd|th)"
+        r"(?= ?(?:[.,!?]|$|(?:and|at|after|to|for|with|but|so|i)\b))",
         _day_of_month,
     ),
     ({"0"}, r"the (?P<year>(?:19|20)\d0)(?P<decade>s)\b", _year),

@@ -56,8 +56,8 @@ def work(clause: Clause) -> Iterator[Claim]:
         roles = heads[1:]
     employers = [noun for head in heads for noun in objects(head, "at", "for")]
     if word == "join" and thing is not None:
-        known = clause.reading.mentions.at.get(thing.i)
-        employers = [thing] if roles or (known and known.kind == "organisation" and not child(thing, "det")) else []
+        # "I joined Riverside Runners" is no new job, so it takes a role to tell.
+        employers = [thing] if roles else []
     for role in roles[:1]:
         if (title := short(clause, role, "of")) and (is_concrete(role) or _is_occupation(role)):
             article = "" if title.tokens[0].pos_ in ("DET", "PRON") else "a "
@@ -78,9 +78,8 @@ def work(clause: Clause) -> Iterator[Claim]:
 def _leaving(clause: Clause, thing: Token | None, job: Token | None) -> Iterator[Claim]:
     word = clause.lemma
     known = clause.reading.mentions.at.get(thing.i) if thing is not None else None
-    named = (
-        [thing] if known and known.kind != "person" and is_named(clause, thing) and word in ("quit", "leave") else []
-    )
+    left = known and known.kind != "person" and is_named(clause, thing) and word in ("quit", "leave")
+    named = [thing] if thing is not None and left else []
     if named and is_place(named[0].text):
         return
     dismissed = clause.verb.lower_ in ("fired", "laid") and child(clause.verb, "auxpass") is not None
@@ -117,6 +116,6 @@ def study(clause: Clause) -> Iterator[Claim]:
         places = [t for t in places if any(lemma(part) in FACTS.schools for part in t.subtree)]
     if places and is_named(clause, places[0]) and (school := short(clause, places[0])):
         yield from fact(clause, "studies", "study", f"at {school.text}", school, "school")
-    if word == "graduate" and clause.tense == "past" and is_named(clause, noun := object_of(verb, "from")):
-        if school := short(clause, noun):
-            yield from fact(clause, "", "study", f"at {school.text}", school, "school", change=-1, sure=0.5)
+    noun = object_of(verb, "from") if word == "graduate" and clause.tense == "past" else None
+    if is_named(clause, noun) and (school := short(clause, noun)):
+        yield from fact(clause, "", "study", f"at {school.text}", school, "school", change=-1, sure=0.5)

@@ -20,6 +20,7 @@ MAX_TOKENS = 120
 
 _SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
 _UNREAL = ("would", "could", "might", "may", "should", "'d")
+_SAME_IN_THE_PAST = ("read", "quit", "put", "cut", "set", "hit", "hurt", "split", "beat")
 _JOKE = re.compile(any_of(GRAMMAR.jokes), re.I)
 
 
@@ -88,6 +89,10 @@ class Clause:
         if any(token.lower_ in ("will", "'ll", "wo", "shall") for token in self.auxiliaries):
             return "future"
         finite = next((token for token in self.auxiliaries if token.pos_ == "AUX"), self.verb)
+        if finite.lower_ in _SAME_IN_THE_PAST and self.by_speaker:
+            dated = any(token.i in self.reading.dated for token in finite.subtree)
+            if dated or finite.lower_ == "quit" or any(other.tag_ == "VBD" for other in conjuncts(finite)):
+                return "past"
         return "past" if finite.tag_ in ("VBD", "VBN") or self.used_to else "present"
 
     def claim(self, layer: Literal["fact", "preference", "event"], text: str, confidence: float, **rest: Any) -> Claim:
@@ -178,7 +183,11 @@ def _is_vouched(verb: Token) -> bool:
     subject = _subject(head)
     own_voice = subject is None or subject.lower_ in ("i", "we")
     if verb.i < head.i:  # a comma splice, unless it is "I love it, she said"
-        return own_voice or lemma(head) not in ("say", "write", "tell", "claim", "ask", "reply")
+        return (
+            own_voice
+            or has_child(head, "so", "will")
+            or lemma(head) not in ("say", "write", "tell", "claim", "ask", "reply")
+        )
     if has_child(verb, "because"):
         return True
     if verb.left_edge.tag_ in ("WRB", "WP", "WDT") and verb.left_edge.lower_ != "that":

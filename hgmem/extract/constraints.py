@@ -65,6 +65,8 @@ def _is_listed(token: Token) -> bool:
 
 
 def _has_object(token: Token) -> bool:
+    if token.lower_ in TASTES.table("verbs"):
+        return True
     return token.pos_ == "VERB" and token.dep_ == "conj" and child(token, "dobj", "xcomp", "prep") is not None
 
 
@@ -91,6 +93,12 @@ def constraint(clause: Clause) -> Iterator[Claim]:
     if stopped is not None and lemma(stopped) in ("eat", "drink") and not clause.negated and clause.tense != "future":
         for target in targets(clause, stopped, liked=False) if child(stopped, "dobj") else ():
             yield preference(clause, f"has stopped {target.text}", target, -0.7, 0.85, "constraint")
+    given_up = stopped is not None and stopped.pos_ == "NOUN" and lemma(stopped) in TASTES.vices
+    if stopped is not None and given_up and not clause.negated and clause.tense != "future" and not clause.progressive:
+        for target in targets(clause, stopped, liked=False):
+            yield preference(clause, f"has given up {target.text}", target, -0.7, 0.85, "constraint")
+    if clause.ended and word not in ("eat", "drink", "wear"):
+        return  # the end of a habit
     if clause.tense == "past" or (clause.perfect and not clause.progressive):
         return
     if word in TASTES.avoids and first is not None and not clause.negated:

@@ -133,7 +133,8 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
         somewhere = lemma(main) == "be" and any(t.dep_ == "prep" for t in phrase.tokens)
         if lemma(main) in FACTS.stative - _DATED_DEEDS and not (somewhere and phrase.concrete):
             return
-        if not (phrase.concrete or outing or occasion):
+        measured = any(token.like_num for token in phrase.tokens) and lemma(main) in FACTS.habit_verbs
+        if not (phrase.concrete or outing or occasion or measured or lemma(main) == "move"):
             return
         confidence = 0.55 if word in FACTS.wishes and time.planned else 0.75 if phrase.referents else 0.9
     else:
@@ -249,9 +250,13 @@ def _occasion(clause: Clause, time: When) -> Iterator[Claim]:
 
 
 def _happening(clause: Clause, time: When) -> Iterator[Claim]:
-    """What befell something of the speaker's: "my laptop died yesterday"."""
+    """What befell the speaker, or something of theirs: "my laptop died yesterday"."""
     noun = clause.subject
-    if time.span and is_mine(noun) and (clause.tense == "past" or time.planned) and clause.lemma != "be":
+    if time.span and clause.tense == "past" and word_at(clause.verb, 1) in ("me", "us") and is_concrete(noun):
+        said = noun_phrase(clause.reading, clause.verb, without=children(clause.verb, "conj", "cc", "advcl", "ccomp"))
+        if said and clause.lemma not in FACTS.stative:
+            yield _event(clause, f"said that {said.text}", time, 0.7, said)
+    elif time.span and is_mine(noun) and (clause.tense == "past" or time.planned) and clause.lemma != "be":
         thing = noun_phrase(clause.reading, noun, without=children(noun, "poss"))
         if thing and (phrase := predicate(clause)) and (thing.concrete or phrase.concrete):
             yield _event(clause, f"'s {thing.text} {phrase.text}", time, 0.75, phrase)

@@ -15,9 +15,9 @@ from hgmem.extract.general import general
 from hgmem.extract.instructions import instructions
 from hgmem.extract.model import Parser, load, locate
 from hgmem.extract.preferences import preferences
-from hgmem.extract.prose import Prose, is_role_play, own_words
+from hgmem.extract.prose import Prose, is_role_play, own_words, sets_persona
 from hgmem.extract.reading import Reading
-from hgmem.extract.relations import relations
+from hgmem.extract.relations import relations, roles
 from hgmem.extract.word_order import by_word_order
 from hgmem.records import Analysis, Claim, Message
 
@@ -51,6 +51,9 @@ class SpacyExtractor:
 
 def _speaks_for_itself(message: Message, previous: Message | None) -> bool:
     if message.role not in ("user", "person") or message.forwarded or is_role_play(message.text):
+        return False
+    to_assistant = message.role == "user" and (previous is None or previous.role == "assistant")
+    if to_assistant and sets_persona(message.text):
         return False
     return previous is None or previous.role != "assistant" or not is_role_play(previous.text)
 
@@ -88,7 +91,7 @@ def _ending(parser: Parser, message: Message | None) -> Reading | None:
 
 def _claims(reading: Reading) -> tuple[Claim, ...]:
     named = list(relations(reading))
-    found = [*named, *instructions(reading)]
+    found = [*named, *roles(reading), *instructions(reading)]
     for clause in clauses(reading):
         tastes, stated = preferences(clause), facts(clause)
         happened = [] if tastes else events(clause)

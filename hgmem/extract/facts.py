@@ -46,7 +46,11 @@ def facts(clause: Clause) -> list[Claim]:
 def _home(clause: Clause) -> Iterator[Claim]:
     verb, word = clause.verb, clause.lemma
     moved = word in ("move", "relocate", "emigrate") and not child(verb, "dobj") and not clause.progressive
-    moved = moved and (clause.tense == "past" or clause.perfect) and not has_child(verb, "on")
+    moved = (
+        moved
+        and (clause.tense == "past" or clause.perfect)
+        and not any(t.lower_ == "on" for t in children(verb, "prt"))
+    )
     if moved or word in ("live", "reside", "settle") or verb.lower_ in ("based", "located"):
         for noun in objects(verb, *(("to", "into") if moved else ("in", "near", "on"))):
             if (place := short(clause, noun)) is None:
@@ -74,7 +78,7 @@ def _home(clause: Clause) -> Iterator[Claim]:
 def _being(clause: Clause) -> Iterator[Claim]:
     """ "I'm Ana", "I'm 34", "I'm married", "I'm a vegan"."""
     verb, word, reading = clause.verb, clause.lemma, clause.reading
-    if verb.lower_ in FACTS.statuses and child(verb, "auxpass"):
+    if verb.lower_ in FACTS.statuses | {"retired"} and child(verb, "auxpass"):
         parts, change = [verb], int(has_child(verb, "got"))
     elif word in ("be", "become", "turn", "go"):
         parts = [
@@ -176,13 +180,17 @@ def _attribute(clause: Clause) -> Iterator[Claim]:
     noun, verb = clause.subject, clause.verb
     if clause.lemma != "be" or not is_mine(noun) or clause.tense != "present" or clause.negated:
         return
+    town = object_of(verb, "in") if lemma(noun) in ("home", "house", "flat", "apartment") else None
+    if is_named(clause, town) and (place := short(clause, town)):
+        slot = "region" if bare(place).lower() in _REGIONS else "home"
+        yield from fact(clause, "lives_in", "live", f"in {place.text}", place, slot, sure=0.8)
     value = child(verb, "attr", "acomp")
     if noun.lower_ == "name" and not child(noun, "compound") and not has_child(noun, "last", "middle", "maiden"):
         if word_at(verb, 1).isalpha() and verb.nbor().pos_ in (*NOUNS, "ADJ", "X", "VERB") and not verb.nbor().is_stop:
             yield from _name(clause, verb.nbor())
     elif value is not None and lemma(noun) in FACTS.attributes and (phrase := predicate(clause)):
         label, said = short(clause, noun), noun_phrase(clause.reading, value)
-        if label and said and (value.pos_ in (*NOUNS, "NUM") or value.like_email):
+        if label and said and (value.pos_ in (*NOUNS, "NUM") or "@" in value.text):
             about = clause.reading.about(phrase.tokens)
             text, slot = f"'s {bare(label)} {phrase.text}", f"attribute:{bare(label).lower()}"
             yield clause.claim("fact", text, 0.8, predicate="other", value=bare(said), slot=slot, about=about)

@@ -24,7 +24,7 @@ from hgmem.extract.tree import (
     object_of,
     word_at,
 )
-from hgmem.extract.wording import key, noun_phrase, predicate
+from hgmem.extract.wording import gerund, key, noun_phrase, predicate
 from hgmem.records import Claim
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def favourite(clause: Clause) -> Iterator[Claim]:
             )
             if category and not (several or clause.negated or lemma(noun) in TASTES.pastimes):
                 slot = f"{'least ' * least}favourite:{key(category).replace('colour', 'color')}"
-                claim = replace(claim, slot=slot)
+                claim = replace(claim, slot=slot, rival_slot="" if least else claim.slot)
             yield claim
         return
 
@@ -135,6 +135,8 @@ def pastime(clause: Clause) -> Iterator[Claim]:
             for t in phrase.tokens
             if thing.left_edge.i <= t.i <= conjuncts(thing)[-1].i and t.pos_ not in ("DET", "PRON")
         ]
+    elif word in ("eat", "drink", "read", "watch", "play") and thing is not None:
+        return  # "I drink four cups a day" does not say of what
     else:
         value = [verb.nbor() if clause.lemma == "go" else verb]
     passing = clause.progressive and not clause.perfect
@@ -146,7 +148,8 @@ def pastime(clause: Clause) -> Iterator[Claim]:
             or (thing is not None and has_child(thing, "a", "an", "the"))
         )
     ):
-        named = " ".join(token.text for token in value)
+        named = gerund(word) if value == [verb] else " ".join(token.text for token in value)
         target = Target(named, named, "", clause.reading.about(phrase.tokens))
         claim = preference(clause, phrase.text, target, 0.3, 0.45 if passing else 0.7)
-        yield replace(claim, slot=f"habit:{key([verb, *children(verb, 'dobj')])}")
+        diet = word in ("eat", "drink")  # shares its slot with "I don't drink coffee"
+        yield replace(claim, slot=f"taste:{key(value)}" if diet else f"habit:{key([verb, *children(verb, 'dobj')])}")

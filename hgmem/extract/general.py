@@ -76,12 +76,14 @@ def _habit(clause: Clause) -> Iterator[Claim]:
     stopped = clause.lemma in FACTS.stops or (clause.lemma == "give" and has_child(verb, "up"))
     if stopped and not clause.negated and not clause.progressive and not clause.unreal:
         action = child(verb, "xcomp", "dobj")
-        if action is not None and action.lower_.endswith("ing") and lemma(action) not in ("work", "eat"):
-            if phrase := noun_phrase(clause.reading, action, alone=True):
-                doing = [action, *children(action, "dobj")]
-                claim = replace(_fact(clause, "no_longer", phrase, 0.85, f"habit:{key(doing)}"), value="", ends=True)
-                date = when(clause).span
-                yield replace(claim, text=f"has stopped {phrase.text}", start_at=date and date.start)
+        if action is None or not action.lower_.endswith("ing") or lemma(action) in ("work", "eat"):
+            return
+        if phrase := noun_phrase(clause.reading, action, alone=True):
+            doing = [action, *children(action, "dobj")]
+            claim = replace(_fact(clause, "no_longer", phrase, 0.85, f"habit:{key(doing)}"), value="", ends=True)
+            if date := when(clause).span:
+                claim = replace(claim, start_at=date.start, end_at=date.end)
+            yield replace(claim, text=f"has stopped {phrase.text}")
         return
     if clause.unreal or clause.progressive or clause.perfect or (clause.tense == "past" and not clause.used_to):
         return
@@ -113,7 +115,7 @@ def _pursuit(clause: Clause) -> Iterator[Claim]:
         return
     if word in FACTS.stative or word in FACTS.steering - {"learn", "take", "use", "do"} or word in FACTS.wishes:
         return
-    objects = children(verb, "dobj") or [t for p in children(verb, "prep") for t in children(p, "pobj")]
+    objects = children(verb, "dobj", "acomp") or [t for p in children(verb, "prep") for t in children(p, "pobj")]
     if (phrase := predicate(clause)) and any(is_concrete(token) and token in phrase.tokens for token in objects):
         lasting = clause.perfect or word in FACTS.pursuits
         if lasting or _is_notable(phrase):

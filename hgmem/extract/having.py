@@ -45,10 +45,6 @@ def having(clause: Clause) -> Iterator[Claim]:
         and change
     ):
         return  # a gift
-    if first.lower_ == "type" and first.i + 2 < len(first.doc) and word_at(first, 2) in FACTS.conditions:
-        illness = Phrase(clause.reading, list(first.doc[first.i : first.i + 3]))
-        yield from fact(clause, "health", "have", illness.text, illness, f"health:{key(illness.tokens[2:])}")
-        return
     for noun in conjuncts(first):
         thing = short(clause, noun, "of", "named", "called")
         if thing is None or noun.pos_ not in NOUNS or (has_child(noun, "no") and clause.negated):
@@ -67,7 +63,7 @@ def having(clause: Clause) -> Iterator[Claim]:
                 slot = f"has:{relation}" if clause.negated or clause.used_to else ""
                 name = "has_pet" if kind == "pet" else "has_relation"
                 yield from fact(clause, name, "have", thing.text, thing, slot, change=change)
-        elif lemma(noun) in FACTS.conditions:
+        elif lemma(noun) in FACTS.conditions or noun.lower_ in FACTS.conditions:
             specified = lemma(noun) == "allergy" and (child(noun, "compound", "prep") or word_at(noun, 1) == "to")
             if (
                 not change
@@ -79,9 +75,8 @@ def having(clause: Clause) -> Iterator[Claim]:
             if degree := short(clause, noun, "in", "from"):
                 yield from fact(clause, "studied", "have", degree.text, degree, change=change)
         elif word == "drive":
-            if not done or clause.used_to:
-                if has_child(noun, "a", "an"):
-                    yield from fact(clause, "owns", "drive", thing.text, thing, "owns:car")
+            if (not done or clause.used_to) and has_child(noun, "a", "an"):
+                yield from fact(clause, "owns", "drive", thing.text, thing, "owns:car")
         elif _is_possession(clause, noun) and not has_child(noun, "no"):
             rest = thing.text if change >= 0 else f"their {bare(thing)}"
             kind_of = Phrase(clause.reading, [*children(noun, "compound"), noun])

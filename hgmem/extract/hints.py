@@ -5,7 +5,8 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from hgmem.extract.lexicon import ENTITIES, GRAMMAR
+from hgmem.extract.lexicon import ENTITIES, FACTS, GRAMMAR, PROSE
+from hgmem.extract.prose import in_dictionary, is_pleasantry
 from hgmem.extract.tree import word_at
 
 if TYPE_CHECKING:
@@ -17,14 +18,14 @@ _THIRD_PERSON = {"lives": "resides", "works": "resides", "loves": "enjoys", "lik
 _BEFORE_VERB = (
     GRAMMAR.fillers - {"like", "so", "then", "too"}
     | GRAMMAR.negators
-    | {"do", "strongly", "usually", "always", "particularly", "firmly", "secretly"}
+    | {"do", "strongly", "usually", "always", "particularly", "firmly", "secretly", "no", "longer"}
 )
 _QUESTIONS = ("do you", "what about", "how about", "are you", "have you", "did you")
 
 
-def stand_in(doc: Doc) -> Doc:
+def stand_in(doc: Doc, dictionary: frozenset[str]) -> Doc:
     """The document to parse in place of `doc`. "Enjoy" is always a verb, while "like" and "love" often are not."""
-    words = [_plainer(token) for token in doc]
+    words = ["Anna" if _is_odd_name(token, dictionary) else _plainer(token) for token in doc]
     if any(word != token.text for word, token in zip(words, doc, strict=True)):
         doc = type(doc)(doc.vocab, words=words, spaces=[bool(token.whitespace_) for token in doc])
     for before, token in pairwise(doc):
@@ -36,10 +37,10 @@ def stand_in(doc: Doc) -> Doc:
 def restore(doc: Doc, parsed: Doc) -> Doc:
     """`doc` with the annotations of its stand-in."""
     if parsed is not doc:
-        doc.from_array(_ANNOTATIONS, parsed.to_array(_ANNOTATIONS))
+        doc.from_array(_ANNOTATIONS, parsed.to_array(_ANNOTATIONS))  # type: ignore[arg-type]
         for token, other in zip(doc, parsed, strict=True):
             if token.orth != other.orth:
-                token.lemma_ = token.lower_.removesuffix("s")
+                token.lemma_ = token.lower_.removesuffix("s") if other.tag_ == "VBZ" else token.lower_
                 if token.dep_ == "aux":
                     _promote(token)
     return doc
@@ -55,13 +56,36 @@ def _promote(verb: Token) -> None:
         token.head = verb
 
 
+def _is_odd_name(token: Token, dictionary: frozenset[str]) -> bool:
+    """Whether this is a name that the tagger may not know: "my sister odile", "Ines lives in Porto"."""
+    word = token.lower_
+    if not token.is_alpha or token.is_stop or word in dictionary or is_pleasantry(word) or word in PROSE.english:
+        return False
+    if word_at(token, -2) == "my" and word_at(token, -1) in ENTITIES.kin | ENTITIES.pets:
+        return token.is_title or not in_dictionary(word, dictionary)
+    verb = word_at(token, 1)
+    singular = verb in ("is", "has", "was") or (verb.endswith("s") and verb[:-1] in ENTITIES.human_verbs)
+    return token.is_title and singular and word_at(token, -1) in ("", ".", "!", "?") and not word.endswith("ing")
+
+
 def _plainer(token: Token) -> str:
+    if token.lower_ in ENTITIES.kin and word_at(token, -1) == "my" and word_at(token, 1) and token.nbor().is_title:
+        return "friend"
+    if (token.lower_, word_at(token, 2)) == ("type", "diabetes") or (
+        token.is_digit and word_at(token, 1) == "diabetes"
+    ):
+        return "chronic"
     if token.lower_ in _TASTE_VERBS and _is_verb(token):
         return "enjoy"
     if token.i and token.lower_ in _THIRD_PERSON and token.is_lower:
         before = token.nbor(-1)
         if (before.is_title and not before.is_stop) or before.lower_ in ENTITIES.kin | ENTITIES.given_names:
             return _THIRD_PERSON[token.lower_]
+    # Many foods look like other parts of speech to the tagger: "can't eat gluten".
+    is_last = not word_at(token, 1).isalpha() and token.is_lower and token.is_alpha and not token.is_stop
+    if is_last and token.lower_ not in GRAMMAR.fillers | FACTS.frequencies and not token.lower_.endswith(("ly", "s")):
+        follows_verb = word_at(token, -1) in ("eat", "drink") and token.lower_ not in GRAMMAR.manners
+        return "food" if follows_verb else token.text
     return token.text
 
 
@@ -88,7 +112,12 @@ def _breaks(before: Token, token: Token) -> bool:
     if token.lower_ == "i" and before.is_alpha and not before.is_stop and word_at(token, 1) == "enjoy":
         # With an object of its own, this is no relative clause: "i am amy i hate clowns".
         has_object = bool(word_at(token, 2)) and token.nbor(2).is_alpha and not token.nbor(2).is_stop
-        return has_object and before.lower_ not in GRAMMAR.reporting | GRAMMAR.conditions | GRAMMAR.vouching
+        governs = GRAMMAR.reporting | GRAMMAR.conditions | GRAMMAR.negators
+        return (
+            has_object
+            and before.lower_ not in GRAMMAR.vouching
+            and all(word_at(token, -n) not in governs for n in range(1, 9))
+        )
     # A question run on to a statement: "i love jazz do you play"
     run_on = f"{token.lower_} {word_at(token, 1)}" in _QUESTIONS and before.is_alpha and not before.is_stop
     return run_on and not any(word_at(token, -n) in ("what", "which", "how", "whose") for n in range(1, 6))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hgmem.extract.lexicon import FACTS, GRAMMAR, TASTES, any_of
 from hgmem.extract.reading import Reading
-from hgmem.extract.wording import key
+from hgmem.extract.wording import key, third_person
 from hgmem.records import Claim
 
 if TYPE_CHECKING:
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 # Imperatives are where the parser is weakest ("answer", "use" and "reply" are read as nouns), so this goes by position.
 _STANDING = re.compile(any_of(TASTES.standing), re.I)
 _ORDER = re.compile(
-    rf"(?:(?:also|and|but|ok|okay|oh|so|btw|please|just|remember(?: to)?|make sure to|{any_of(TASTES.standing)})[,:]? )*"
+    rf"(?:(?:also|and|but|ok|okay|oh|so|btw|please|just|remember(?: to)?|make sure to"
+    rf"|{any_of(TASTES.standing)})[,:]? )*"
     r"(?P<when>(?:when|whenever|if|every time) [^,]{3,80}, )?"
     r"(?:(?:can|could|would|will) you |I(?: want|'d like| would like| need|'d prefer| prefer) (?:that )?you (?:to )?"
     r"|you (?:should|must) )?(?:please )?"
@@ -27,6 +28,7 @@ _ORDER = re.compile(
 )
 _PERSON = GRAMMAR.table("third_person") | {"i'm": "they are", "you": "the assistant", "your": "its"}
 _PERSONAL = re.compile(any_of(_PERSON.keys() - {"us", "mine"}), re.I)
+_REASON = re.compile(r"(?<=\w{3}), (?=I (?!want|need|prefer|would|'d)|I'm )|,? (?:because|since) ")
 _THIS_TASK = re.compile(r"\b(?:this|these|that one|above|yet|for now)\b", re.I)
 
 
@@ -34,12 +36,12 @@ def instructions(reading: Reading) -> Iterator[Claim]:
     if reading.among_people:
         return  # "never give up!" is encouragement
     for sentence in reading.doc.sents:
-        match = _ORDER.fullmatch(sentence.text.strip()) if len(sentence) < 45 else None
+        match = _ORDER.fullmatch(_REASON.split(sentence.text.strip())[0]) if len(sentence) < 45 else None
         if not match or _THIS_TASK.search(match["order"]):
             continue
         how, verb = (match["how"] or "").lower().strip(), match["verb"].lower()
         stem = verb.removesuffix("ing") if how == "stop" else verb
-        if TASTES.assistant_verbs.isdisjoint((stem, stem + "e", stem[:-1])):
+        if TASTES.assistant_verbs.isdisjoint((stem, stem + "e", stem[:-1])) or match["order"].startswith("give up"):
             continue
         order = _STANDING.sub("", verb + match["order"][len(verb) :], count=not match["when"]).strip(" ,")
         order = order if "whenever" not in match["order"] else verb + match["order"][len(verb) :]
@@ -51,6 +53,7 @@ def instructions(reading: Reading) -> Iterator[Claim]:
         refuses = how not in ("", "always", "only")
         lead = {"": "to", "always": "to always", "never": "never to", "only": "to only", "stop": "to stop"}
         when = f" {match['when'][0].lower()}{match['when'][1:-2]}" if match["when"] else ""
+        when = re.sub(r"\byou (\w+)", lambda words: f"it {third_person(words[1])}", when)
         order = _PERSONAL.sub(lambda word: str(_PERSON[word[0].lower()]), order + when)
         text = f"wants the assistant {lead.get(how, 'not to')} {order}"
         yield Claim(

@@ -80,7 +80,11 @@ class Mentions:
             return word == "us" and token.text == "US"
         if word in MONTH and len(word) > 5:
             return False
-        return token.text[0].isalpha() and word not in ENTITIES.vague and word not in _CANONICAL
+        return (
+            token.text[0].isalpha()
+            and word not in _CANONICAL
+            and (word not in ENTITIES.vague or word_at(token, -1) == "of")
+        )
 
     def _looks_like_name(self, token: Token) -> bool:
         if not self._could_be_name(token):
@@ -95,6 +99,14 @@ class Mentions:
             and token.lower_ not in ("home", "night")
         ):
             return token.dep_ == "pobj" and not token.n_lefts and token.pos_ in NOUNS and not is_plural(token)
+        if (
+            token.is_title
+            and token.dep_ == "nsubj"
+            and token.pos_ in NOUNS
+            and token.head.tag_ == "VBZ"
+            and is_plural(token)
+        ):
+            return True  # "Ines is" is no plural
         if token.pos_ == "PROPN" and token.is_title and token.dep_ in ("nsubj", "compound", "poss"):
             ordinary = in_dictionary(token.lower_, self._dictionary) and token.dep_ == "nsubj"
             return not relation_of(token)[0] and not (
@@ -148,19 +160,29 @@ class Mentions:
         )
         if employs or (governor in _EMPLOYMENT and before in ("at", "for")):
             return "organisation"
-        if before == after == '"' or (root.dep_ == "dobj" and governor in ENTITIES.work_verbs):
+        titled = root.dep_ == "attr" and any(
+            lemma(t) in ("film", "movie", "book", "song", "show", "game", "album") for t in children(root.head, "nsubj")
+        )
+        if titled or before == after == '"' or (root.dep_ == "dobj" and governor in ENTITIES.work_verbs):
             return "work"
         set_off = after in ("", ",", "!", ".", "?", "-") and len(span) == 1
         addressed = before in ENTITIES.greetings or (before == "," and root.dep_ not in ("conj", "appos"))
         addressed |= before == "," and word_at(span[0], -2) in PROSE.pleasantries
         addressed |= bool(span[0].is_sent_start) and after == "," and root.dep_ != "nsubj"
+        if span.text.isupper() and len(span.text) > 1:
+            return "concept" if recognised in ("", "person") else recognised
         if (set_off and addressed) or before in ("hey", "hi") or text in ENTITIES.given_names:
             return "person"
         if root.dep_ == "nsubj" and governor == "be" and _of_person(root.head):
             return "person"
         if root.dep_ == "nsubj" and len(span) == 1 and (governor in TASTES.table("verbs") or governor in _HUMAN_VERBS):
             return "person"
-        if not recognised and before == "with" and len(span) == 1 and span.text.istitle():
+        if (
+            len(span) == 1
+            and span.text.istitle()
+            and recognised in ("", "organisation")
+            and _is_treated_as_person(root)
+        ):
             return "person"
         return recognised or "concept"
 
@@ -172,6 +194,9 @@ class Mentions:
         head = noun.head if noun.dep_ == "compound" else noun
         owner = child(noun, "poss") or child(head, "poss")
         mine = is_mine(noun) or is_mine(head) or (owner is None and _speaker_has(head))
+        mine |= (
+            noun.dep_ == "nsubj" and not noun.n_lefts and relation.endswith(("mother", "father"))
+        )  # "Mum is visiting"
         start = min(noun.i, owner.left_edge.i if owner else noun.i)
         phrase = self._doc[start : noun.i + (5 if word_at(noun, 2) == "in" and "-in-" in relation else 1)]
         for name in names:
@@ -238,7 +263,8 @@ class Mentions:
 
 
 _EMPLOYMENT = {"work", "intern", "hire", *FACTS.jobs, *FACTS.occupations}
-_HUMAN_VERBS = ("live", "move", "say", "tell", "marry", "study")
+_BUSINESS = {"interview", "job", "account", "contract", "be", "work", "build", "fly", "book", "go"}
+_HUMAN_VERBS = ENTITIES.human_verbs
 
 
 def _classifies(modifier: Token, first: int, last: int) -> bool:
@@ -249,6 +275,18 @@ def _classifies(modifier: Token, first: int, last: int) -> bool:
         word = modifier.lower_
         return modifier.tag_ in ("JJ", "NN") and (word in ENTITIES.classifying or word.endswith(_CLASSIFYING_ENDINGS))
     return modifier.dep_ == "compound" and last - first < 2
+
+
+def _is_treated_as_person(name: Token) -> bool:
+    head = name.head
+    if name.dep_ == "pobj":
+        return (head.lower_ == "with" and lemma(head.head) not in _BUSINESS) or (
+            head.lower_ == "to" and lemma(head.head) in ("give", "talk", "speak")
+        )
+    if name.dep_ == "poss":
+        return bool(relation_of(head)[0]) or head.lower_ in ("birthday", "wedding")
+    feelings = {state.partition("_")[0] for state in TASTES.table("states")}
+    return name.dep_ == "nsubj" and (has_child(head, *feelings, *TASTES.allergic) or head.lower_ in feelings)
 
 
 def _of_person(be: Token) -> bool:

@@ -13,7 +13,7 @@ from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from hgmem.errors import ModelError
 from hgmem.extract import hints
@@ -97,7 +97,7 @@ class Parser:
     def __init__(self, nlp: Language) -> None:
         self._nlp = nlp
         self._lock = threading.Lock()
-        self._lemmatizer: Any = nlp.get_pipe("lemmatizer")
+        self._lemmatizer = cast(Any, nlp.get_pipe("lemmatizer"))
         index = self._lemmatizer.lookups.get_table("lemma_index", {})
         for part_of_speech in list(index):
             index[part_of_speech] = frozenset(index[part_of_speech])  # shipped as lists, and searched for each word
@@ -115,7 +115,7 @@ class Parser:
 
     def parse(self, texts: Iterable[str]) -> list[Doc]:
         docs = [self._nlp.make_doc(text) for text in texts]
-        parsed = self._nlp.pipe(map(hints.stand_in, docs), disable=["ner"], batch_size=64)
+        parsed = self._nlp.pipe((hints.stand_in(doc, self.dictionary) for doc in docs), disable=["ner"], batch_size=64)
         docs = [hints.restore(doc, stand_in) for doc, stand_in in zip(docs, parsed, strict=True)]
         if self._nlp.has_pipe("ner"):
             # The recogniser is two fifths of the cost, and has nothing to add where there is no proper noun.

@@ -19,7 +19,7 @@ Edit = tuple[int, int, str]
 _STRAIGHT = str.maketrans("’‘“”„«»\u00a0\t\r", '\'\'"""""   ')
 _WORD = re.compile(r"[^\W\d_]+")
 _DRAWN_OUT = re.compile(r"(.)\1\1+")
-_SENTENCE = re.compile(r"[^.!?\n。]+[.!?。]*")
+_SENTENCE = re.compile(r"(?:[^.!?\n。]|\.(?=\w))+[.!?。]*")
 _MARKUP = re.compile(
     r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|\[[^\[\]\n]{0,400}\]|<[^<>\n]{1,200}>|[\U0001F000-\U0001FAFF☀-➿\ufe0f]+",
     re.S,
@@ -42,10 +42,14 @@ _RESPELL = PROSE.table("respell")
 _NAMES = ENTITIES.regions | ENTITIES.cities | ENTITIES.given_names
 _TOKEN = re.compile(r"(?<![\w'./@-])[A-Za-z]+(?:'[a-z]+)?(?![\w/@-]|\.\w)")
 _SUBJECTLESS = re.compile(
-    rf"(?:^|(?<=[.!?] )|(?<= - )|(?<=, )(?=just \w+ing ))(?![^.!?\n]{{0,200}}\?)(?=((?:{any_of(PROSE.before_subjectless)} )?{any_of(PROSE.subjectless)}) "
-    r"(?!(?:is|was|you|it|that|to hear)\b)\w|(been \w+ing |just (?:watching|reading|playing|listening|eating|drinking) )|((?:just |really )?(?:don't|do not|can't|cannot) (?:really )?(?:like|stand) ))",
+    r"(?:^|(?<=[.!?-] )|(?<=, )(?=just \w+ing |went |got back ))(?![^.!?\n]{0,200}\?)(?="
+    rf"(?:{any_of(PROSE.before_subjectless)} )?{any_of(PROSE.subjectless)} (?!(?:is|was|you|it|that|to hear)\b)\w"
+    r"|(?:just |really )?(?:don't|do not|can't|cannot) (?:really )?(?:like|stand) "
+    r"|(?P<have>been \w+ing )|(?P<am>going to (?!the |a )|just (?:watch|read|play|listen|eat|drink)ing ))",
     re.I | re.M,
 )
+_LAUGH = re.compile(r"(?<=\w),? (?:lol|lmao|haha+|hehe|btw|by the way)\b([.!?,])?", re.I)
+_PERSONA = re.compile(r"\A(?:You are|You're) (?:an?|my) ", re.I)
 _SPACE = re.compile(r"\s*\n\s*| {2,}| (?=[,.!?](?:\s|$))")
 
 
@@ -88,6 +92,7 @@ def own_words(text: str, dictionary: frozenset[str]) -> Prose:
     if all(map(is_pleasantry, _WORD.findall(prose.text.lower()))):
         return Prose("")
     prose = prose.edited([(*m.span(), _tidy(m, len(prose.text))) for m in _SPACE.finditer(prose.text)])
+    prose = prose.edited([(*laugh.span(), laugh[1] or ".") for laugh in _LAUGH.finditer(prose.text)])
     prose = prose.edited(list(_respellings(prose.text)))
     return prose.edited([_with_subject(match) for match in _SUBJECTLESS.finditer(prose.text)])
 
@@ -95,6 +100,11 @@ def own_words(text: str, dictionary: frozenset[str]) -> Prose:
 def is_pleasantry(word: str) -> bool:
     """Whether a lower-case word is a greeting, a laugh or the like, however drawn out: "awww"."""
     return word in PROSE.pleasantries or _DRAWN_OUT.sub(r"\1", word) in PROSE.pleasantries
+
+
+def sets_persona(text: str) -> bool:
+    """Whether a message to an assistant opens by casting it in a part: "You are a pirate."."""
+    return bool(_PERSONA.match(text))
 
 
 def is_role_play(text: str) -> bool:
@@ -113,10 +123,10 @@ def _borrowed(text: str) -> Iterator[Edit]:
             yield *match.span(), "something." if match[0][-2] in ".!?" else "something"
     if len(lines := list(_SPEAKER_LINE.finditer(text))) > 1:
         yield from ((*line.span(), "\n") for line in lines)
-    if match := _LETTER.search(text):
-        yield match.start(), len(text), ""
-    if match := _ROLE_PLAY.search(text):
-        yield max(text.rfind(mark, 0, match.start()) for mark in ".!?\n") + 1, len(text), ""
+    if letter := _LETTER.search(text):
+        yield letter.start(), len(text), ""
+    if cue := _ROLE_PLAY.search(text):
+        yield max(text.rfind(mark, 0, cue.start()) for mark in ".!?\n") + 1, len(text), ""
     for match in _LEAD_IN.finditer(text):
         lead_in = re.split(r"[.!?\n]\s", text[max(match.start() - 120, 0) : match.start()].rstrip())[-1]
         points_ahead = match[0] == ":" or (_TASK.search(lead_in) and not re.search(r"\bI\b", lead_in))
@@ -181,6 +191,5 @@ def _respellings(text: str) -> Iterator[Edit]:
 
 
 def _with_subject(match: re.Match[str]) -> Edit:
-    opening = match[1] or match[2] or match[3]
-    subject = "I " if not match[2] else "I've " if opening.lower().startswith("been") else "I'm "
-    return match.start(), match.start() + 1, subject + opening[0].lower()
+    subject = "I've" if match["have"] else "I'm" if match["am"] else "I"
+    return match.start(), match.start() + 1, f"{subject} {match.string[match.start()].lower()}"

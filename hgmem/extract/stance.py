@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
 from hgmem.extract.instructions import shared_slot
-from hgmem.extract.lexicon import TASTES
+from hgmem.extract.lexicon import FACTS, TASTES
 from hgmem.extract.targets import Target, targets
 from hgmem.extract.tree import (
     children,
@@ -50,6 +50,7 @@ def preference(
 def stated(clause: Clause, first: Token, score: float, confidence: float = 0.9, kind: str = "taste") -> Iterator[Claim]:
     """A claim for each item listed from `first`, in the speaker's own words."""
     reasons = [token for token in children(clause.verb, "prep") if token.lower_ in ("due", "because", "except")]
+    reasons += [token for token in clause.verb.rights if token.i > first.i and word_at(token.left_edge, -1) == ","]
     second = [token for token in children(clause.verb, "dobj") if first.dep_ == "dobj" and token.i > first.i]
     if second and lemma(first) in ("color", "colour"):
         reasons, first = [*reasons, first], second[0]
@@ -59,6 +60,9 @@ def stated(clause: Clause, first: Token, score: float, confidence: float = 0.9, 
     found = list(targets(clause, first, liked=score > 0))
     if clause.tense == "past" and not clause.used_to:  # one good meal, or a childhood taste
         confidence -= 0.35
+    if score > 0 and first.left_edge.lower_ in ("no", "neither"):
+        found = [replace(target, text=target.value.removeprefix("neither "), excepted=True) for target in found]
+        found = [replace(target, value=target.text, key=target.key.removeprefix("neither ")) for target in found]
     frame.tokens = sorted([*frame.tokens, first], key=lambda token: token.i)
     for target in found:
         frame.replaced[first.i] = target.text
@@ -83,7 +87,7 @@ def as_a_whole(clause: Clause, score: float, confidence: float, kind: str) -> It
     """A claim whose target is all that follows the verb."""
     phrase = predicate(clause)
     start = clause.verb.i + (not has_child(clause.verb, "rather"))
-    if phrase and (phrase.concrete or start == clause.verb.i):
+    if phrase and (phrase.concrete or (start == clause.verb.i and clause.lemma not in FACTS.stative)):
         rest = replace(phrase, tokens=[t for t in phrase.tokens if t.i >= start and t.lower_ not in ("only", "best")])
         rest.tokens = list(takewhile(lambda token: token.lower_ != "than", rest.tokens))
         if rest.text:

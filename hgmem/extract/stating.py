@@ -11,6 +11,7 @@ from hgmem.extract.events import when
 from hgmem.extract.tree import (
     children,
     is_plural,
+    word_at,
 )
 from hgmem.extract.wording import Phrase, noun_phrase, third_person
 from hgmem.records import Claim
@@ -52,7 +53,7 @@ def fact(
     else:
         text = f"{present} {rest}"
     date = when(clause).span
-    began = date.start if date and (change or date.bound == "since") and date.bound in ("", "since") else None
+    began = date if date and (change or date.bound == "since") and date.bound in ("", "since") else None
     yield clause.claim(
         "fact",
         text.strip(),
@@ -62,7 +63,8 @@ def fact(
         value=bare(value),
         slot=slot,
         ends=ends,
-        start_at=began,
+        start_at=began.start if began else None,
+        end_at=began.end if began and not began.bound else None,
     )
 
 
@@ -79,6 +81,7 @@ def short(clause: Clause, noun: Token | None, *keep: str) -> Phrase | None:
         return None
     name = clause.reading.mentions.name_at(noun) or ()
     extras = [t for t in children(noun, "relcl", "acl", "prep", "advcl") if t.lower_ not in keep and t not in name]
+    extras += [t for t in children(noun, "appos", "neg") if "not" in (t.left_edge.lower_, word_at(t.left_edge, -1))]
     return noun_phrase(clause.reading, noun, without=extras, alone=not any(t.dep_ == "cc" for t in name))
 
 

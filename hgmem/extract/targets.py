@@ -109,6 +109,7 @@ def _target(reading: Reading, head: Token, *, alone: bool, bare: bool = False) -
     excepted = excepted and head.dep_ == "conj"
     comments += children(head, "neg") if excepted else []
     comments += [token for token in children(head, "appos") if word_at(token.left_edge, -1) in (",", "not")]
+    comments += [t for t in head.rights if t.dep_ in ("amod", "advmod", "npadvmod") and word_at(t.left_edge, -1) == ","]
     if bare:
         comments += children(head, "relcl", "acl", "advcl", "appos", "nsubj", "nummod")
     phrase = noun_phrase(reading, head, without=comments, alone=alone)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hgmem.extract.lexicon import ENTITIES
+from hgmem.extract.lexicon import ENTITIES, FACTS
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
@@ -61,6 +61,8 @@ def is_plural(noun: Token) -> bool:
 
 def is_concrete(token: Token) -> bool:
     """Whether a word names something worth remembering."""
+    if token.lower_ in FACTS.languages:
+        return True
     if token.pos_ not in NOUNS or not token.text[0].isalpha():
         return False
     return not any(word in ENTITIES.vague or word in ENTITIES.airy for word in (lemma(token), token.lower_))

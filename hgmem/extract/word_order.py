@@ -64,6 +64,7 @@ def by_word_order(reading: Reading, known: list[Claim]) -> Iterator[Claim]:
                     about=reading.about(words),
                     value=Phrase(reading, words).text,
                     slot=slot or f"taste:{key(words)}",
+                    rival_slot=f"taste:{key(words)}" if slot and score > 0 else "",
                     polarity="like" if score > 0 else "dislike",
                     kind="taste",
                     strength=abs(score),
@@ -96,7 +97,9 @@ def _is_stated(token: Token) -> bool:
         return False
     subject = subject_before(token) if token.lower_ in _VERBS else None
     outside = {word.lower_ for word in token.doc[clause_start : token.i if subject is None else subject.i]}
-    denied = not outside.isdisjoint(GRAMMAR.negators) and (subject is None or word_at(subject, -1) in ("that", "like"))
+    denied = not outside.isdisjoint(GRAMMAR.negators) and (
+        subject is None or word_at(subject, -1) in ("that", "like", "as")
+    )
     doubt = denied or not earlier.isdisjoint(GRAMMAR.reporting)
     return (
         not doubt
@@ -160,7 +163,7 @@ def _verb(reading: Reading, token: Token) -> Iterator[Found]:
     subject = subject_before(token) if token.lower_ in _VERBS and token.lower_ != "dig" else None
     if subject is None or (subject.lower_ != "i" and not _shares_subject(subject)):
         return
-    negated = any(word.lower_ in GRAMMAR.negators for word in token.doc[subject.i : token.i])
+    negated = any(word.lower_ in GRAMMAR.negators or word.lower_ == "no" for word in token.doc[subject.i : token.i])
     score, text = _VERBS[token.lower_], f"{third_person(token.lower_)} {{}}"
     if negated:
         score, text = -0.6 * (score > 0), f"does not {token.lower_} {{}}"
@@ -171,7 +174,9 @@ def _verb(reading: Reading, token: Token) -> Iterator[Found]:
         token = cleft
     elif token.i and word_at(subject, -1) == "what" and word_at(token, 1) == "?":  # "You know what I hate? Queues."
         token = token.nbor()
-    elif word_at(token, 1) in ("not", "no") or (negated and word_at(token, -1) in ("just", "only", "always")):
+    elif word_at(token, 1) in ("not", "no", "neither") or (
+        negated and word_at(token, -1) in ("just", "only", "always")
+    ):
         return
     for item in _after(token) if score else ():
         remark = score > 0 and reading.previous is not None and word_at(token, 1) == "the"
@@ -339,7 +344,7 @@ def _exception(reading: Reading, token: Token) -> Iterator[Found]:
     subject = subject_before(verb) if verb is not None and verb.lower_ in _VERBS else None
     if verb is None or subject is None or subject.lower_ != "i":
         return
-    negated = any(word.lower_ in GRAMMAR.negators for word in token.doc[subject.i : verb.i])
+    negated = any(word.lower_ in GRAMMAR.negators | {"no"} for word in token.doc[subject.i : verb.i])
     liked = _VERBS[verb.lower_] > 0 and not negated
     if (not extends and not liked) or (negated and (_VERBS[verb.lower_] < 0 or token.lower_ == "as")):
         return

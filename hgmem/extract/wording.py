@@ -103,6 +103,11 @@ def third_person(verb: str) -> str:
     return verb + ("es" if verb.endswith(("s", "sh", "ch", "x", "z")) else "s")
 
 
+def gerund(verb: str) -> str:
+    doubled = re.fullmatch(r"[^aeiou]+[aeiou][gmnpt]", verb)
+    return (verb + verb[-1] if doubled else verb.removesuffix("e")) + "ing"
+
+
 def noun_phrase(
     reading: Reading, head: Token, *, without: Collection[Token] = (), alone: bool = False
 ) -> Phrase | None:
@@ -138,7 +143,9 @@ def predicate(clause: Clause, *, without: Collection[Token] = (), reach: bool = 
     if clause.used_to:
         phrase.tokens.insert(0, verb.head)
     elif clause.by_speaker:
-        _agree(phrase, next((token for token in clause.auxiliaries if token.pos_ == "AUX"), verb))
+        _agree(
+            phrase, next((token for token in clause.auxiliaries if token.pos_ == "AUX"), verb), clause.tense == "past"
+        )
     if verb.dep_ == "relcl" and not _restore_head(phrase, clause):
         return None
     return phrase
@@ -171,10 +178,12 @@ def _stem(word: str) -> str:
     return re.sub(r"(?<=\w\w)(?:ie|y)$", "i", word).removesuffix("e") if len(word) > 3 else word
 
 
-def _agree(phrase: Phrase, finite: Token) -> None:
+def _agree(phrase: Phrase, finite: Token, past: bool) -> None:
     word = _EXPANDED.get(finite.lower_, finite.lower_)
     if word in ("was", "were"):
         phrase.replaced[finite.i] = "was"
+    elif past:
+        return
     elif finite.tag_ in ("VBP", "VB") or word in _SINGULAR:
         phrase.replaced[finite.i] = third_person(word)
 
@@ -290,6 +299,8 @@ def _is_needed(part: Token) -> bool:
 def _stands(phrase: Phrase, token: Token, top: Token, clause: Clause | None) -> bool:
     """Whether a word makes sense in the phrase, once any pronoun is replaced by what it means."""
     word, reading = token.lower_, phrase.reading
+    if word == "me" and clause is not None and not clause.by_speaker:
+        phrase.replaced[token.i] = reading.message.speaker if reading.message.speaker != "user" else "the user"
     if word == "i" and clause is not None and not clause.by_speaker:
         return False  # "they" would seem to be the subject
     if word in ("you", "your", "yours", "yourself", "y'all"):
