@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
 from hgmem.extract.events import when
-from hgmem.extract.lexicon import FACTS
+from hgmem.extract.lexicon import ENTITIES, FACTS
 from hgmem.extract.mentions import is_place
 from hgmem.extract.stating import bare, fact, is_named, objects, short
 from hgmem.extract.tree import (
@@ -59,7 +59,8 @@ def work(clause: Clause) -> Iterator[Claim]:
         # "I joined Riverside Runners" is no new job, so it takes a role to tell.
         employers = [thing] if roles else []
     for role in roles[:1]:
-        if (title := short(clause, role, "of")) and (is_concrete(role) or _is_occupation(role)):
+        praise = clause.who is not None and has_child(role, "such", *ENTITIES.judging)
+        if not praise and (title := short(clause, role, "of")) and (is_concrete(role) or _is_occupation(role)):
             article = "" if title.tokens[0].pos_ in ("DET", "PRON") else "a "
             slot = "studying" if lemma(role) == "student" else "occupation"
             yield from fact(clause, "occupation", "be", article + title.text, title, slot, change=change)

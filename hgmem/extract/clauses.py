@@ -152,7 +152,7 @@ def _auxiliaries(verb: Token) -> tuple[Token, ...]:
 
 def is_asserted(verb: Token) -> bool:
     """Whether the speaker vouches for a clause, rather than asks, supposes or reports it."""
-    if _is_asked(verb) or _is_conditional(verb) or _is_joke(verb):
+    if _is_asked(verb) or _is_conditional(verb) or is_unmeant(verb):
         return False
     head, dep = verb.head, verb.dep_
     if dep == "advcl" and not child(verb, *_SUBJECTS):
@@ -241,6 +241,6 @@ def _is_conditional(verb: Token) -> bool:
     return False
 
 
-def _is_joke(verb: Token) -> bool:
+def is_unmeant(verb: Token) -> bool:
     sentence = verb.sent
     return bool(_JOKE.search(verb.doc[sentence.start : sentence.end + 3].text))

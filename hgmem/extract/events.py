@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from hgmem import dates
-from hgmem.extract.clauses import Clause
+from hgmem.extract.clauses import Clause, is_unmeant
 from hgmem.extract.lexicon import FACTS, GRAMMAR
 from hgmem.extract.reading import Reading
 from hgmem.extract.tree import NOUNS, VERBS, child, children, has_child, is_concrete, is_mine, lemma, object_of, word_at
@@ -41,7 +41,9 @@ def when(clause: Clause) -> When:
     for span, date in reading.future_dates if looks_ahead else reading.dates:
         if _governs(clause, span.root):
             if looks_ahead and now and date.bound in ("", "until", "before"):
-                planned |= date.start > now or (date.end > now and clause.progressive and clause.lemma in _JOURNEYS)
+                planned |= date.start > now or (
+                    date.end > now and clause.progressive and clause.lemma in FACTS.journeys
+                )
             return When(date, planned, span.root)
     if clause.tense == "past" and (scene := _scene(clause)):
         return When(scene[1], False, scene[0].root)
@@ -59,9 +61,6 @@ def _scene(clause: Clause) -> tuple[Span, dates.DateSpan] | None:
         ):
             return span, date
     return None
-
-
-_JOURNEYS = ("go", "move", "fly", "leave", "head", "travel", "visit", "meet", "host", "attend", "come", "start")
 
 
 def _governs(clause: Clause, date: Token) -> bool:
@@ -127,11 +126,17 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
         if t is not None and not child(t, "dobj")
     )
     outing = outing and (lemma(main) not in ("pass", "move", "run", "lay") or has_child(main, "away", "house", "off"))
-    if time.span and time.planned and clause.tense == "present" and not clause.auxiliaries and word not in _SCHEDULED:
+    if (
+        time.span
+        and time.planned
+        and clause.tense == "present"
+        and not clause.auxiliaries
+        and word not in FACTS.scheduled | FACTS.wishes
+    ):
         return  # "I fly kites in the autumn" is a habit
     if time.span:
         somewhere = lemma(main) == "be" and any(t.dep_ == "prep" for t in phrase.tokens)
-        if lemma(main) in FACTS.stative - _DATED_DEEDS and not (somewhere and phrase.concrete):
+        if lemma(main) in FACTS.stative - FACTS.dated_deeds and not (somewhere and phrase.concrete):
             return
         measured = any(token.like_num for token in phrase.tokens) and lemma(main) in FACTS.habit_verbs
         if not (phrase.concrete or outing or occasion or measured or lemma(main) == "move"):
@@ -153,6 +158,8 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
             return
         if time.planned and not is_specific(phrase) and not (phrase.concrete and len(phrase.tokens) > 4):
             return
+        if clause.tense == "future" and not is_specific(phrase):
+            return
         confidence = 0.55 if time.planned else 0.7
     yield _event(clause, phrase.text + companions(clause), time, confidence, phrase)
 
@@ -163,35 +170,6 @@ def is_specific(phrase: Phrase) -> bool:
     return any(
         mentions.name_at(token) or (token.i in mentions.at and mentions.at[token.i].relation) for token in phrase.tokens
     )
-
-
-_SCHEDULED = {
-    "have",
-    "start",
-    "leave",
-    "fly",
-    "move",
-    "graduate",
-    "turn",
-    "begin",
-    "return",
-    *FACTS.plans,
-    *FACTS.wishes,
-}
-_DATED_DEEDS = {
-    "talk",
-    "chat",
-    "speak",
-    "share",
-    "send",
-    "stay",
-    "check",
-    "show",
-    "experience",
-    "hear",
-    "face",
-    "enjoy",
-}
 
 
 def _has_substance(verb: Token, phrase: Phrase) -> bool:
@@ -229,6 +207,8 @@ def _occasion(clause: Clause, time: When) -> Iterator[Claim]:
     for noun in sorted(clause.verb.subtree, key=lambda token: abs(token.i - (time.token or token).i)):
         if noun.pos_ not in NOUNS or noun.dep_ == "compound" or lemma(noun) not in FACTS.occasions:
             continue
+        if clause.perfect or (abs(noun.i - time.token.i) > 6 and noun != clause.subject) or noun.head.lower_ == "for":
+            continue  # the date is something else's
         if noun.lower_ == "birthday" and noun == clause.subject:
             continue  # a fact, since it comes every year
         ours = is_mine(noun) or (clause.by_speaker and not child(noun, "poss"))
@@ -276,13 +256,18 @@ def dated_remarks(reading: Reading, found: list[Claim]) -> Iterator[Claim]:
             yield Claim(
                 "event", text, start_at=date.start, end_at=date.end, status="planned", confidence=0.4, span=offsets
             )
-        if len(sentence) > 30 or "?" in sentence.text or not GRAMMAR.unsure.isdisjoint(t.lower_ for t in sentence):
+        if (
+            is_unmeant(span.root)
+            or len(sentence) > 30
+            or "?" in sentence.text
+            or not GRAMMAR.unsure.isdisjoint(t.lower_ for t in sentence)
+        ):
             continue
         relative = not any(token.like_num and len(token) == 4 for token in span)
         if not relative or not (date.start > now or _looks_back(span)) or has_child(verb, "you", "they", "he", "she"):
             continue
         acts = any(
-            t.pos_ == "VERB" and lemma(t) not in FACTS.stative | FACTS.noticing and has_child(t, "i", "we")
+            t.pos_ == "VERB" and lemma(t) not in FACTS.stative | FACTS.noticing | {"take"} and has_child(t, "i", "we")
             for t in sentence
         )
         acts |= any(token.lower_ == "happened" for token in sentence)

@@ -123,6 +123,10 @@ def pastime(clause: Clause) -> Iterator[Claim]:
         return
     if (thing is not None and thing.i in clause.reading.dated) or (phrase := predicate(clause)) is None:
         return
+    if thing is not None and (has_child(thing, "this", "that", "these") or (word == "do" and child(thing, "compound"))):
+        return
+    if thing is None and word == "read" and clause.progressive:
+        return
     if thing is not None and thing.lower_ in ("lot", "lots", "tons"):
         thing = object_of(thing, "of")
     if verb.lower_ == "read" and not habitual_read and thing is not None and child(thing, "det", "nummod"):

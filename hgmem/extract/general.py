@@ -45,7 +45,11 @@ def _goal(clause: Clause) -> Iterator[Claim]:
     if word == "think" and action.tag_ != "VBG":
         return
     deed = lemma(action)
-    if deed in FACTS.stative - {"be"} or deed in FACTS.errands or has_child(action, "sure"):
+    if (
+        (deed in FACTS.stative and not (deed == "be" and child(action, "attr")))
+        or deed in FACTS.errands
+        or has_child(action, "sure")
+    ):
         return
     objects = [action, *children(action, "dobj", "attr"), *(t for p in children(action, "prep") for t in p.children)]
     if (phrase := predicate(clause)) and any(is_concrete(token) and token in phrase.tokens for token in objects):
@@ -117,7 +121,7 @@ def _pursuit(clause: Clause) -> Iterator[Claim]:
         return
     objects = children(verb, "dobj", "acomp") or [t for p in children(verb, "prep") for t in children(p, "pobj")]
     if (phrase := predicate(clause)) and any(is_concrete(token) and token in phrase.tokens for token in objects):
-        lasting = clause.perfect or word in FACTS.pursuits
+        lasting = (clause.perfect or word in FACTS.pursuits) and not any(has_child(t, "this", "that") for t in objects)
         if lasting or _is_notable(phrase):
             yield _fact(clause, "activity", phrase, 0.7 if lasting else 0.5)
 

@@ -190,7 +190,7 @@ class Mentions:
         relation, kind = relation_of(noun)
         if not relation or len(self._names.get(noun.i) or "") > 1 or noun.i in self.at.keys() - self._names.keys():
             return
-        names = self._names_of(noun)
+        names = self._names_of(noun) if relation != "family" else []
         head = noun.head if noun.dep_ == "compound" else noun
         owner = child(noun, "poss") or child(head, "poss")
         mine = is_mine(noun) or is_mine(head) or (owner is None and _speaker_has(head))
@@ -221,7 +221,13 @@ class Mentions:
             if word_at(noun, offset) in _NAMING and word_at(noun, offset + 1):
                 found.append(doc[noun.i + offset + 1])
         if noun.dep_ == "appos" and is_mine(noun) and word_at(noun.left_edge, -1) == ",":
-            found.append(noun.head)
+            addressed = noun.head.dep_ in ("ROOT", "npadvmod", "intj") or word_at(noun.right_edge, 1) not in (
+                ",",
+                ".",
+                "!",
+                "",
+            )
+            found += [] if addressed else [noun.head]
         if noun.dep_ == "poss" and lemma(verb) == "name":
             noun, verb = verb, verb.head
         if lemma(verb) == "be" and not child(verb, "neg") and noun.dep_ in ("attr", "nsubj"):

@@ -72,14 +72,14 @@ def verdict_on(clause: Clause) -> Iterator[Claim]:
         qualifiers = children(verdict, "prep", "xcomp") + children(clause.verb, "prep", "xcomp", "advcl")
         if any(word_at(token, 1) != "me" for token in qualifiers) or abs(score) < 0.5:
             return
-        if score > 0 and clause.reading.among_people and confidence < 0.6:
+        if score > 0 and clause.reading.among_people and verdict.lower_ != "delicious":
             return  # most often politeness
     else:
         return
     for target in targets(clause, clause.subject, liked=score > 0):
         said = f"{'likes' if score > 0 else 'does not like'} {target.text}"
-        if verdict.pos_ == "ADJ" and not clause.negated:
-            said = f"finds {target.text} {'the ' * (verdict.tag_ == 'JJS')}{verdict.lower_}"
+        if verdict.tag_ == "JJ" and not clause.negated:
+            said = f"finds {target.text} {verdict.lower_}"
         if not target.doubt or is_mine(verdict):
             yield preference(clause, said, target, score, confidence)
 

@@ -200,7 +200,7 @@ def _restore_head(phrase: Phrase, clause: Clause) -> bool:
         return child(inner, "dobj") is not None  # no gap: a run-on sentence, not a relative clause
     head = noun_phrase(clause.reading, verb.head, without=[verb], alone=True)
     gap = stranded[0] if stranded else verb
-    if head is None or not is_concrete(verb.head) or gap not in phrase.tokens:
+    if head is None or has_child(verb, "where", "when") or not is_concrete(verb.head) or gap not in phrase.tokens:
         return False
     phrase.replaced[gap.i] = f"{phrase.replaced.get(gap.i) or _reworded(gap)} {head.text}"
     phrase.referents += head.tokens
@@ -228,7 +228,9 @@ def _is_run_on(verb: Token) -> bool:
 
 
 def _is_dispensable(reading: Reading, token: Token) -> bool:
-    if token.lower_ in GRAMMAR.negators:
+    glued = token.text == "-" and not token.whitespace_ and token.i > 0 and not token.nbor(-1).whitespace_
+    in_title = token.is_title and len(token) == 1 and token.lower_ != "i"
+    if token.lower_ in GRAMMAR.negators or glued or in_title:
         return False
     if token.dep_ in _ASIDES or token.is_space or (token.is_punct and token.text not in ',-/"()&%#'):
         return True

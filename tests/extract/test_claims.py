@@ -1,0 +1,202 @@
+import pytest
+
+from hgmem.records import Message
+
+
+def of(analysis, layer):
+    return [claim for claim in analysis.claims if claim.layer == layer]
+
+
+@pytest.mark.parametrize(
+    ("text", "predicate", "value", "worded"),
+    [
+        ("I live in Porto.", "lives_in", "Porto", "lives in Porto"),
+        ("i moved to oslo", "lives_in", "Oslo", "lives in Oslo"),
+        ("I moved to Edinburgh on Saturday!", "lives_in", "Edinburgh", "lives in Edinburgh"),
+        ("Actually I live in Bergen, not Oslo.", "lives_in", "Bergen", "lives in Bergen"),
+        ("I got a new job at Globex!", "works_at", "Globex", "works at Globex"),
+        ("I work at Acme as a data scientist.", "occupation", "data scientist", "is a data scientist"),
+        ("I study biology at MIT.", "studies", "biology", "studies biology"),
+        ("my name is priya", "name", "Priya", "is called Priya"),
+        ("I’m 34 years old.", "age", "34", "is 34 years old"),
+        ("My birthday is March 5th.", "birthday", "5 March", "'s birthday is on 5 March"),
+        ("As a vegetarian, what should I order?", "diet", "vegetarian", "is vegetarian"),
+        ("I have type 2 diabetes.", "health", "type 2 diabetes", "has type 2 diabetes"),
+        ("Odile is my sister.", "has_relation", "Odile", "has a sister called Odile"),
+        ("My dog's name is Rex.", "has_pet", "Rex", "has a dog called Rex"),
+        ("I drive a Honda Civic.", "owns", "Honda Civic", "drives a Honda Civic"),
+        ("I want to learn Spanish.", "goal", "learn Spanish", "wants to learn Spanish"),
+        ("I carry an EpiPen.", "other", "an EpiPen", "carries an EpiPen"),
+    ],
+)
+def test_facts(analyse, text, predicate, value, worded):
+    assert (predicate, value, worded) in [(c.predicate, c.value, c.text) for c in of(analyse(text), "fact")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I like cats and dogs.", "like cats; like dogs"),
+        ("I like cats but not dogs.", "like cats; dislike dogs"),
+        ("I like neither tea nor coffee.", "dislike tea; dislike coffee"),
+        ("I can’t stand coriander", "dislike coriander"),
+        ("I no longer like sushi.", "dislike sushi"),
+        ("I prefer tea to coffee.", "like tea"),
+        ("I love fish and chips.", "like fish and chips"),
+        ("I started pottery last week. I love it!", "like pottery"),
+        ("hi i am amy i hate clowns", "dislike clowns"),
+        ("i hate cilantro lol", "dislike cilantro"),
+        ("my least favorite food is salad", "dislike salad"),
+        ("I'm afraid of spiders.", "dislike spiders"),
+        ("I love jazz, don't you?", "like jazz"),
+    ],
+)
+def test_tastes(analyse, text, expected):
+    assert "; ".join(f"{c.polarity} {c.value}" for c in of(analyse(text), "preference")) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "worded"),
+    [
+        (
+            "I'm allergic to peanuts and shellfish.",
+            "constraint",
+            ["is allergic to peanuts", "is allergic to shellfish"],
+        ),
+        ("I only fly economy.", "constraint", ["only flies economy"]),
+        ("I can't eat gluten.", "constraint", ["cannot eat gluten"]),
+        ("Always use metric.", "instruction", ["wants the assistant to always use metric"]),
+        ("Never use emojis.", "instruction", ["wants the assistant never to use emojis"]),
+    ],
+)
+def test_constraints_and_instructions(analyse, text, kind, worded):
+    assert [(c.kind, c.text) for c in analyse(text).claims] == [(kind, line) for line in worded]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I went camping with my kids last weekend.", "went camping with their kids|happened|2024-03-09|2024-03-10"),
+        ("My sister and I visited Rome in May 2022.", "visited Rome with their sister|happened|2022-05-01|2022-05-31"),
+        ("I read Dune last month.", "read Dune|happened|2024-02-01|2024-02-29"),
+        ("Lost my job yesterday", "lost their job|happened|2024-03-12|2024-03-12"),
+        ("I have a dentist appointment on Friday.", "has a dentist appointment|planned|2024-03-15|2024-03-15"),
+    ],
+)
+def test_events(analyse, text, expected):
+    [event] = of(analyse(text), "event")
+    assert f"{event.text}|{event.status}|{event.start_at.date()}|{event.end_at.date()}" == expected
+
+
+def test_a_planned_move_changes_no_home(analyse):
+    assert [(c.layer, c.status) for c in analyse("I'm moving to Berlin next month.").claims] == [("event", "planned")]
+
+
+def test_a_relative_date_needs_the_message_to_have_a_time(analyse):
+    [event] = of(analyse("I visited Rome last week.", at=None), "event")
+    assert (event.text, event.start_at) == ("visited Rome", None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Do I like sushi?",
+        "Got any paintings to show?",
+        "If I get the job I'll move to Berlin.",
+        "I wish I lived in Rome.",
+        "I might move to Spain.",
+        "I almost moved to Rome.",
+        "I was going to move to Rome.",
+        "I didn't go to the gym yesterday.",
+        "I don't hate coffee.",
+        "I don't think I like opera.",
+        "I'm not sure I like opera.",
+        "It's not that I hate opera.",
+        "My friend thinks I love skiing.",
+        'She said "I love skiing" and laughed.',
+        "I love Mondays. Just kidding.",
+        "Translate this: I live in Madrid and I love paella.",
+        "Here is an email I got:\n\nHi, I'm Bob and I work at Acme.",
+        "> I love golf\nthat is what he wrote",
+        '```\nprint("I love bugs")\n```',
+        "Pretend you are a pirate. I live in Neverland.",
+        "You are a pirate. I am your captain and I love rum.",
+        "*draws sword* I live in Camelot",
+        "I love you.",
+        "I like that idea.",
+        "Use Python to sort this list.",
+    ],
+)
+def test_no_junk(analyse, text):
+    assert analyse(text).claims == ()
+
+
+def test_praise_and_encouragement_between_people_are_not_preferences(analyse):
+    picture = Message("Look what I painted!", "Mel", "person")
+    assert analyse("I love the colours! Always keep painting.", picture, role="person").claims == ()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("I live in Porto.", "I don't live in Porto anymore."),
+        ("I live in Porto.", "I used to live in Porto."),
+        ("I work at Acme.", "I quit my job yesterday."),
+        ("I smoke.", "I quit smoking."),
+        ("I play tennis.", "I don't play tennis anymore."),
+        ("I love jazz.", "I used to love jazz."),
+        ("I'm vegetarian.", "I'm not vegetarian any more."),
+        ("I bought a new bike.", "I sold my bike."),
+    ],
+)
+def test_an_ending_names_the_slot_that_it_closes(analyse, before, after):
+    [ending] = [claim for claim in analyse(after).claims if claim.ends]
+    assert ending.predicate == "no_longer"
+    assert ending.slot in [claim.slot for claim in analyse(before).claims if claim.slot]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "compete"),
+    [
+        ("I love hiking.", "I hate to hike.", True),
+        ("My favourite colour is green.", "My favorite color is blue.", True),
+        ("Always use metric.", "From now on use imperial units.", True),
+        ("I live in Porto.", "I live in Portugal.", False),
+        ("I love tea.", "I love green tea.", False),
+    ],
+)
+def test_only_rivals_share_a_slot(analyse, one, other, compete):
+    assert (analyse(one).claims[0].slot == analyse(other).claims[0].slot) is compete
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "expected"),
+    [
+        ("Where do you live?", "Oslo", ["lives in Oslo"]),
+        ("Nice. What's your favourite colour?", "Green.", ["'s favourite colour is green"]),
+        ("Do you like jazz?", "Not really.", ["does not like jazz"]),
+        ("Have you tried sushi?", "Yes, I love it!", ["loves sushi"]),
+        ("Do you have any allergies?", "Peanuts.", ["is allergic to peanuts"]),
+        ("Do you still work at Acme?", "No.", ["no longer works at Acme"]),
+        ("Would you like me to continue?", "Yes", []),
+        ("Where do you live?", "I'd rather not say", []),
+    ],
+)
+def test_a_short_answer_borrows_from_its_question(analyse, question, reply, expected):
+    claims = analyse(reply, question).claims
+    assert [claim.text for claim in claims] == expected
+    assert all(claim.from_previous for claim in claims)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "relation"),
+    [
+        ("My brother loves golf.", "", "brother"),
+        ("my sister odile is a doctor", "Odile", "sister"),
+        ("My sister is a teacher. She lives in Leeds.", "", "sister"),
+        ("Tom works at Spotify.", "Tom", ""),
+    ],
+)
+def test_a_claim_about_somebody_else_has_them_as_its_subject(analyse, text, name, relation):
+    subject = analyse(text).claims[-1].subject
+    assert (subject.name, subject.relation) == (name, relation)
