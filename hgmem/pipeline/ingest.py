@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +16,7 @@ from hgmem.consolidate.erasure import tombstone
 from hgmem.consolidate.reviser import Reviser, ledger_of
 from hgmem.consolidate.turns import Arrival, Prepared, message_id
 from hgmem.graph import Change, View, shadow_of
-from hgmem.pipeline import arguments
+from hgmem.pipeline import arguments, sequels
 from hgmem.pipeline.engine import Engine
 from hgmem.pipeline.models import Models, choose_embedder
 from hgmem.records import Message, Problem
@@ -54,6 +55,8 @@ class _Account:
     roles: set[str] = field(default_factory=set)
     last: dict[str, tuple[str, Message | None]] = field(default_factory=dict)
     """By conversation: the id to follow, and the message to reply to."""
+    homes: dict[str, str] = field(default_factory=dict)
+    """The stored conversation that each of the stream's continues, where that has to be looked for."""
 
 
 class Ingest:
@@ -103,6 +106,7 @@ class Ingest:
         if user_id not in self._accounts:
             self._accounts[user_id] = _Account(self._engine.models(arguments.user(user_id)))
         account, store = self._accounts[user_id], self._engine.store
+        messages = self._rejoined(user_id, messages)
         ids = [message_id(user_id, message) for message in messages]
         unseen = {message.conversation for message in messages} - account.last.keys()
         known, forgotten, tails = store.read(
@@ -132,6 +136,17 @@ class Ingest:
                 known.add(id_)
                 waiting.append(_Waiting(id_, message, after, previous if _replies(message, previous) else None))
         return waiting
+
+    def _rejoined(self, user_id: str, messages: list[Message]) -> list[Message]:
+        homes = self._accounts[user_id].homes
+        for key in {message.conversation for message in messages if message.source == sequels.SOURCE} - homes.keys():
+            opening = [message for message in messages if message.conversation == key]
+            homes[key] = self._engine.store.read(
+                user_id, functools.partial(sequels.stored_conversation, user_id, opening)
+            )
+        return [
+            replace(one, conversation=homes[one.conversation]) if one.conversation in homes else one for one in messages
+        ]
 
     def _forgotten(self, view: View, user_id: str, ids: list[str], keeper: str = "") -> set[str]:
         if self._options.restore or not view.head.revision:

@@ -14,8 +14,9 @@ from hgmem.records import Message, Tally
 
 
 def from_values(values: object, *, at: datetime, tally: Tally) -> Iterator[Message]:
-    """The messages in a string, a dict, a Message or an iterable of those. Those with no time get `at`.
+    """The messages in a string, a dict, a Message or an iterable of those.
 
+    Those with no time get `at`, unless they were read from a file.
     A list or tuple is checked to its end before the first message is yielded. Other iterables stream.
     """
     if isinstance(values, str | Mapping | Message):
@@ -37,20 +38,21 @@ def _messages(values: Iterable[object], at: datetime, tally: Tally) -> Iterator[
             if isinstance(message, str):
                 tally.skipped[message] += 1
                 continue
-            when = at if message.at is None else times.parse_time(message.at)
+            when = times.parse_time(message.at) if message.at is not None else None if message.source else at
             if len(message.text) > limits.MESSAGE_CHARS:
                 raise ValueError(f"its text is past the limit of {limits.MESSAGE_CHARS:,} characters. Split it")
         except (ValueError, TypeError, OverflowError, RecursionError, InputError) as error:
             raise InputError(f"message {position}: {str(error).rstrip('.')}.") from None
         text, speaker = encodable(message.text), composed(message.speaker)
         conversation = encodable(label(message.conversation)) or "default"
+        stamp = when.isoformat() if when else ""
         yield Message(
             text=text,
             speaker=speaker,
             role=message.role,
             at=when,
             conversation=conversation,
-            id=encodable(label(message.id)) or numbers.unique(digest(conversation, speaker, when.isoformat(), text)),
+            id=encodable(label(message.id)) or numbers.unique(digest(conversation, speaker, stamp, text)),
             title=encodable(message.title),
             source=encodable(message.source) or "api",
             forwarded=message.forwarded,

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from hgmem.readers import times, turns
 from hgmem.readers.files import File
-from hgmem.readers.identity import composed
+from hgmem.readers.identity import Numbers, composed, fingerprint
 from hgmem.readers.markers import any_of, markers
 from hgmem.readers.reading import Format, Reading
 from hgmem.records import Message
@@ -72,7 +72,7 @@ def read(reading: Reading) -> Iterator[Message]:
     for entry in _entries(reading.file.lines()):
         dates.see(entry.stamp, f"line {entry.line}")
     reading.settle(dates)
-    path = reading.file.path
+    path, numbers = reading.file.path, Numbers()
     named = _TITLE.fullmatch(path.stem) or _TITLE.fullmatch(path.parent.name.removesuffix(".zip"))
     for number, entry in enumerate(_entries(reading.file.lines())):
         if number == 0 and any(line.strip() for line in islice(reading.file.head.split("\n", 9), entry.line - 1)):
@@ -83,7 +83,7 @@ def read(reading: Reading) -> Iterator[Message]:
         if reason:
             reading.skip(reason)
             continue
-        yield Message(
+        message = Message(
             text=text,
             speaker=entry.sender,
             role="assistant" if entry.sender == "Meta AI" else "person",
@@ -91,6 +91,8 @@ def read(reading: Reading) -> Iterator[Message]:
             title=named[1] if named else "",
             forwarded=body.startswith(_FORWARDED),
         )
+        # Without the conversation, whose key changes when an export starts later.
+        yield replace(message, id=numbers.unique(fingerprint(message)))
 
 
 def _entries(lines: Iterable[str]) -> Iterator[_Entry]:

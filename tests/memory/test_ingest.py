@@ -35,6 +35,14 @@ def test_a_newer_export_adds_what_is_new_and_gives_the_same_graph(database, tmp_
         assert nodes(memory, "ana") == expected
 
 
+def test_a_whatsapp_export_that_starts_later_continues_the_stored_chat(embedded, tmp_path):
+    lines = [f"14/03/2025, 09:{minute:02} - {['Imke', 'Bram'][minute % 2]}: Note {minute}\n" for minute in range(12)]
+    for name, part in (("old", lines[:8]), ("new", lines[4:]), ("other", [lines[5], lines[0].replace("Note", "No")])):
+        (tmp_path / f"{name}.txt").write_text("".join(part))
+    added = [embedded.ingest(tmp_path / f"{name}.txt", "ana").added for name in ("old", "new", "other")]
+    assert (added, embedded.stats("ana")["Conversation"]) == ([8, 4, 2], 2)
+
+
 def test_older_messages_take_their_place_in_the_conversation(memory):
     for day in (5, 1, 9, 3):
         memory.add(f"Note {day}", "ana", at=f"2025-01-0{day}")
@@ -61,8 +69,10 @@ def test_dates_resolve_in_the_given_timezone(embedded, tmp_path):
 
 
 def test_a_message_from_a_file_keeps_a_null_time(embedded, tmp_path):
-    embedded.ingest(write_log(tmp_path / "log.jsonl", [{"content": "I live in Porto."}]), "ana")
-    assert column(embedded, "MATCH (m:Message) WHERE m.at IS NULL RETURN m.text") == ["I live in Porto."]
+    log = write_log(tmp_path / "log.jsonl", [{"content": "I live in Porto."}])
+    embedded.ingest(log, "ana")
+    embedded.add(hgmem.read(log), "bo")
+    assert column(embedded, "MATCH (m:Message) WHERE m.at IS NULL RETURN m.user_id", None) == ["ana", "bo"]
 
 
 def test_a_reused_id_loses_no_message(embedded):
