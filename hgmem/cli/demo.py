@@ -81,8 +81,8 @@ def _recall(memory: Memory) -> None:
         for hit in memory.search(question, USER, top_k=1, as_of=as_of):
             about = ", ".join(filter(None, [hit.layer, hit.at and hit.at.date().isoformat()]))
             output.say(output.wrapped(f"{hit.text}  [{about}]", "  "))
-            quoted = f"“{hit.why.evidence[0]}” " if hit.layer != "message" and hit.why.evidence else ""
-            output.say(output.wrapped(f"evidence: {quoted}(message {', '.join(hit.sources)})", "  "), fg="cyan")
+            quoted = f": “{hit.why.evidence[0]}”" if hit.layer != "message" and hit.why.evidence else ""
+            output.say(output.wrapped(f"from message {', '.join(hit.sources)}{quoted}", "  "), fg="cyan")
 
 
 def _next_steps(db: str | None) -> None:

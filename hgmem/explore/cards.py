@@ -88,8 +88,15 @@ def _card(node: Node, nodes: Mapping[str, Node]) -> dict[str, Any]:
         "standing": standing(node),
         "pinned": props.get("correction") == "pinned",
         "owner": node.label == "Entity" and props["owner"],
-        "rank": props.get("position", props.get("mentions", node.rank)),
+        "rank": _rank(node),
         "evidence": len(node.others("EVIDENCE")),
         **{name: props.get(name) for name in _DETAILS},
     }
     return {name: value for name, value in card.items() if value}
+
+
+def _rank(node: Node) -> float:
+    """What orders the nodes of one layer, or those of one day."""
+    if node.label == "Episode" and "start_at" in node.props:
+        return float(node.props["start_at"].timestamp())
+    return float(node.props.get("position", node.props.get("mentions", node.rank)))

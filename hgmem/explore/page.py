@@ -43,11 +43,13 @@ class Picture:
 
 def write_page(view: View, user_id: str, file: BinaryIO) -> None:
     """Write the explorer of a user's memory."""
-    nodes, whole = selection.overview(view)
+    nodes, whole, sizes = selection.overview(view)
     data = cards(nodes)
     for card in data["nodes"]:
         if card["layer"] == "Episode" and card["id"] not in whole:
             card["partial"] = True
+        elif card["id"] in sizes:
+            card["episodes"] = sizes[card["id"]]
     file.write(_page(user_id, {**data, "totals": view.counts()}).encode())
 
 

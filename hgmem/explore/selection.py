@@ -6,7 +6,7 @@ import heapq
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from hgmem import schema
 from hgmem.explore.cards import UNCERTAIN, standing
@@ -34,8 +34,16 @@ _DULL = ("SAID", "NEXT", "HAS")
 _NEAREST_FIRST = ("Fact", "Preference", "Event", "Entity", "Message", "Episode", "Summary")
 
 
-def overview(view: View) -> tuple[dict[str, Node], set[str]]:
-    """The nodes for the explorer, and the episodes among them whose messages are all there."""
+class Overview(NamedTuple):
+    nodes: dict[str, Node]
+    whole: set[str]
+    """The episodes whose messages are all among the nodes."""
+    sizes: dict[str, int]
+    """How many episodes each summary has in the store."""
+
+
+def overview(view: View) -> Overview:
+    """The nodes for the explorer."""
     profiles = list(view.scan("Profile"))
     described = view.get(id_ for node in profiles for id_ in node.others("DESCRIBES"))
     fame = {id_: (node.props["owner"], node.props["mentions"]) for id_, node in described.items()}
@@ -61,18 +69,19 @@ def overview(view: View) -> tuple[dict[str, Node], set[str]]:
         view.scan("Summary"),
         key=lambda node: (node.id in drawn, node.props["kind"] == "month", _newest(node)),
     )
-    episodes = _episodes(view)
+    episodes, sizes = _episodes(view)
     messages, whole = _messages(view, nodes.values(), episodes)
-    return nodes | _by_id(summaries) | _by_id(episodes) | messages, whole
+    return Overview(nodes | _by_id(summaries) | _by_id(episodes) | messages, whole, sizes)
 
 
-def _episodes(view: View) -> list[Node]:
+def _episodes(view: View) -> tuple[list[Node], dict[str, int]]:
     """The weightiest of each summary in turn, so that every month and topic can be opened."""
     shelves: defaultdict[str, list[Node]] = defaultdict(list)
     for node in sorted(map(_light, view.scan("Episode")), key=lambda node: (node.rank, _newest(node)), reverse=True):
         for summary in node.others("SUMMARIZES") or [""]:
             shelves[summary].append(node)
-    return list(_by_id(_in_turn(shelves.values())).values())[: LIMITS["Episode"]]
+    chosen = list(_by_id(_in_turn(shelves.values())).values())[: LIMITS["Episode"]]
+    return chosen, {summary: len(nodes) for summary, nodes in shelves.items()}
 
 
 def _messages(view: View, items: Iterable[Node], episodes: Sequence[Node]) -> tuple[dict[str, Node], set[str]]:

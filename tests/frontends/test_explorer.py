@@ -92,7 +92,7 @@ def test_a_long_branch_opens_a_page_at_a_time_and_closes(tessa, explore, page):
     click(page, "Events")
     first = len(drawn(page))
     click(page, "Events")
-    assert len(drawn(page)) == first - 11
+    assert len(drawn(page)) == first - 9
 
     click(page, "Events")
     click(page, "more…")
@@ -149,6 +149,8 @@ def test_a_large_memory_keeps_its_upper_layers_and_says_what_is_left_out(tessa, 
     assert page.evaluate("layer('Message').length") <= 40
     assert page.evaluate("layer('Summary').length") == tessa.stats("tessa")["Summary"]
     assert page.evaluate("layer('Summary').every((node) => children(node).length)")
+    page.evaluate("goTo(layer('Summary').find((node) => node.episodes > children(node).length))")
+    expect(page.locator("#panel")).to_contain_text(re.compile(r"This page holds \d of its \d episodes"))
     page.evaluate("goTo(layer('Episode').find((node) => node.partial))")
     expect(page.locator("#panel")).to_contain_text("Not all of this episode's messages")
 

@@ -1,6 +1,29 @@
-// Placing the cards of a network so that each can be read.
+// Placing the cards so that each can be read.
 
-const CLEARANCE = 26;
+const GAP = { column: 52, row: 7, family: 8 }; // in a tree
+const CLEARANCE = 26; // in a network
+
+// Each column of a tree stands as level with its parents as the height of the tallest column allows.
+function stack(columns) {
+  const heights = columns.map((column) => {
+    let floor = 0;
+    column.forEach((one, at) => {
+      floor += at ? GAP.row + (one.parent === column[at - 1].parent ? 0 : GAP.family) : 0;
+      one.y = floor + one.height / 2;
+      floor += one.height;
+    });
+    return floor;
+  });
+  const tallest = Math.max(...heights);
+  let left = 0;
+  columns.forEach((column, depth) => {
+    const level = column.reduce((sum, one) => sum + (one.parent?.y ?? tallest / 2), 0) / column.length;
+    const top = Math.max(0, Math.min(level - heights[depth] / 2, tallest - heights[depth]));
+    const width = Math.max(...column.map((one) => one.width));
+    for (const one of column) Object.assign(one, { width, x: left + width / 2, y: one.y + top });
+    left += width + GAP.column;
+  });
+}
 
 // The library's force layout places the cards as points. They are then scaled to the stage and pushed apart.
 function arrange(list) {

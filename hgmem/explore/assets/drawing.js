@@ -2,7 +2,6 @@
 
 const FONT = getComputedStyle(document.body).fontFamily;
 const CARD = { width: 250, narrow: 190, padding: 9, line: 17, small: 15 };
-const GAP = { column: 52, row: 7, branch: 8 };
 const CENTRES_NEEDED = { SAID: 2, NEXT: 2, QUOTES: 1, DRAWS_ON: 1, MENTIONS: 1 };
 const SMALLEST_SCALE = 0.75; // of the tree, which is panned rather than shrunk until it cannot be read
 
@@ -169,27 +168,7 @@ function drawTree(root, opened) {
   };
   grow(root, "", null, 0);
 
-  // Column by column, each family stands level with its parent unless the family above is in the way.
-  let left = 0;
-  columns.forEach((column, depth) => {
-    const families = depth ? columns[depth - 1].filter((one) => one.branches.length) : [];
-    let [floor, pushed] = [-Infinity, 0];
-    for (const { branches, y } of families) {
-      const height = branches.reduce((sum, one) => sum + one.height + GAP.row, -GAP.row);
-      let top = Math.max(y - height / 2, floor);
-      pushed += top - (y - height / 2);
-      for (const one of branches) {
-        one.y = top + one.height / 2;
-        top += one.height + GAP.row;
-      }
-      floor = top + GAP.branch;
-    }
-    const width = Math.max(...column.map((one) => one.width));
-    for (const one of column) {
-      Object.assign(one, { width, x: left + width / 2, y: one.y - pushed / (families.length || 1) });
-    }
-    left += width + GAP.column;
-  });
+  stack(columns);
   network.setOptions({ interaction: { dragNodes: false } });
   present(columns.flat(), []);
 }

@@ -1,6 +1,6 @@
 // What the reader's clicks and filters do.
 
-const PAGE = 10; // children that a branch shows at a time
+const PAGE = 8; // children that a branch shows at a time
 const NEIGHBOURS = 14;
 const ROOT = "";
 const control = (id) => document.getElementById(id);
@@ -93,9 +93,14 @@ network.on("click", ({ pointer: { canvas: at } }) => {
 });
 network.on("hoverNode", () => (canvas.style.cursor = "pointer"));
 network.on("blurNode", () => (canvas.style.cursor = ""));
-network.on("resize", () => {
-  if (cards.size) (inNetwork ? frameAll() : frame([cards.get(network.getSelectedNodes()[0] ?? ROOT)]));
-});
+
+function reframe() {
+  if (inNetwork) frameAll();
+  else if (cards.size) frame([cards.get(network.getSelectedNodes()[0] ?? ROOT)]);
+}
+
+// The library rescales the view straight after this event, so ours must come later.
+network.on("resize", () => queueMicrotask(reframe));
 
 function applyText() {
   const text = control("filter").value.trim();

@@ -49,8 +49,8 @@ function when({ start, end, kind, standing }) {
 function byline(node) {
   const kind = node.layer === "Entity" ? node.kind : node.status === "planned" && "planned";
   const profile = node.layer === "Profile" && !node.members && "profile";
-  return [node.speaker && clipped(node.speaker, 24), kind, profile, when(node), node.standing]
-    .filter(Boolean).join(" · ");
+  const state = node.partial ? "messages left out" : node.standing;
+  return [node.speaker && clipped(node.speaker, 24), kind, profile, when(node), state].filter(Boolean).join(" · ");
 }
 
 // What has no date is always in range.
@@ -84,7 +84,7 @@ function wholeMemory(ownProfile) {
   const summaries = layer("Summary");
   const entities = sorted(layer("Entity").filter((node) => !node.owner && node.kind !== "assistant"), byRank);
   const isPerson = (node) => ["person", "pet"].includes(node.kind);
-  const size = (node) => outward(node, "SUMMARIZES").length;
+  const size = (node) => node.episodes || 0;
   const unsummarised = layer("Episode").filter((node) => !inward(node, "SUMMARIZES").length);
   return [
     group("Profiles", "Profile", ownProfile ? [] : layer("Profile")),
@@ -105,7 +105,7 @@ function below(node) {
     case "Profile":
       return profileGroups(node);
     case "Summary":
-      return sorted(outward(node, "SUMMARIZES"), oldest);
+      return sorted(outward(node, "SUMMARIZES"), (a, b) => !!a.partial - !!b.partial || oldest(a, b));
     case "Episode":
       return sorted(inward(node, "PART_OF"), oldest);
     case "Entity": {

@@ -67,7 +67,9 @@ function sections(node) {
 
 function gaps(node) {
   const missing = (node.evidence || 0) - outward(node, "EVIDENCE").length;
+  const held = outward(node, "SUMMARIZES").length;
   return [
+    node.episodes > held && `This page holds ${count(held)} of its ${count(node.episodes)} episodes.`,
     node.cut && `The last ${count(node.cut)} characters are not in this page.`,
     missing > 0 && `This page lacks ${count(missing)} of the ${count(node.evidence)} messages behind it.`,
     node.partial && "Not all of this episode's messages are in this page.",
