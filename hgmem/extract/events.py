@@ -53,7 +53,7 @@ def when(clause: Clause) -> When:
 def _scene(clause: Clause) -> tuple[Span, dates.DateSpan] | None:
     """The date set by the sentence before: "Last week was wild! I ..."."""
     for span, date in clause.reading.dates:
-        sets_scene = span.sent.root.pos_ != "VERB" and not has_child(span.sent.root, "i", "we")
+        sets_scene = all(token.pos_ != "VERB" for token in span.sent) and not has_child(span.sent.root, "i", "we")
         if (
             sets_scene
             and span.sent.end == clause.verb.sent.start
@@ -70,6 +70,8 @@ def _governs(clause: Clause, date: Token) -> bool:
     for above in date.ancestors:
         if above.i == clause.verb.i:
             return True
+        if above.pos_ == "VERB" and above.dep_ == "conj" and above.head.dep_ == "xcomp" and child(above, "dobj"):
+            return False
         if above.pos_ in VERBS and child(above, "nsubj", "nsubjpass"):
             shares = clause.verb.dep_ == "conj" and clause.verb.head.i == above.i and above.tag_ == clause.verb.tag_
             if shares or above.dep_ != "relcl" or above.tag_ in ("VBD", "VBN"):
@@ -178,6 +180,11 @@ def _has_substance(verb: Token, phrase: Phrase) -> bool:
     objects += [t for inner in children(verb, "xcomp") for t in (inner, *children(inner, "dobj"))]
     objects += [inner for t in objects if (inner := object_of(t, "of", "to")) is not None]
     objects = [token for token in objects if not has_child(token, "these", "those", "any")]
+    objects = [
+        token
+        for token in objects
+        if not (has_child(token, "some") and len(phrase.tokens) <= 3 and lemma(verb) not in FACTS.milestones)
+    ]
     return bool(phrase.referents) or any(is_concrete(token) and token in phrase.tokens for token in objects)
 
 
@@ -256,12 +263,7 @@ def dated_remarks(reading: Reading, found: list[Claim]) -> Iterator[Claim]:
             yield Claim(
                 "event", text, start_at=date.start, end_at=date.end, status="planned", confidence=0.4, span=offsets
             )
-        if (
-            is_unmeant(span.root)
-            or len(sentence) > 30
-            or "?" in sentence.text
-            or not GRAMMAR.unsure.isdisjoint(t.lower_ for t in sentence)
-        ):
+        if is_unmeant(span.root) or len(sentence) > 30 or "?" in sentence.text or any(map(_casts_doubt, sentence)):
             continue
         relative = not any(token.like_num and len(token) == 4 for token in span)
         if not relative or not (date.start > now or _looks_back(span)) or has_child(verb, "you", "they", "he", "she"):
@@ -270,6 +272,10 @@ def dated_remarks(reading: Reading, found: list[Claim]) -> Iterator[Claim]:
             t.pos_ == "VERB" and lemma(t) not in FACTS.stative | FACTS.noticing | {"take"} and has_child(t, "i", "we")
             for t in sentence
         )
+        judged = sentence.root.pos_ == "AUX" and child(sentence.root, "acomp", "attr") is not None
+        subject = child(sentence.root, "nsubj")
+        if judged and subject is not None and (subject.lower_ == "it" or subject.i in reading.dated):
+            continue  # "Last week was wild!"
         acts |= any(token.lower_ == "happened" for token in sentence)
         if not acts and not any(is_concrete(t) and t.dep_ != "npadvmod" and t.i not in reading.dated for t in sentence):
             continue
@@ -284,6 +290,12 @@ def dated_remarks(reading: Reading, found: list[Claim]) -> Iterator[Claim]:
             confidence=0.3,
             span=reading.offsets(sentence),
         )
+
+
+def _casts_doubt(token: Token) -> bool:
+    if token.lower_ == "if":
+        return word_at(token, 1) != "that"  # "if that's all right" is only manners
+    return token.lower_ in GRAMMAR.unsure and (token.lower_, word_at(token, 1)) != ("not", "so")
 
 
 def _looks_back(date: Span) -> bool:

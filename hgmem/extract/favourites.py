@@ -125,6 +125,8 @@ def pastime(clause: Clause) -> Iterator[Claim]:
         return
     if thing is not None and (has_child(thing, "this", "that", "these") or (word == "do" and child(thing, "compound"))):
         return
+    if any(token.lower_ == "then" for token in verb.subtree):
+        return  # one step in a story
     if thing is None and word == "read" and clause.progressive:
         return
     if thing is not None and thing.lower_ in ("lot", "lots", "tons"):

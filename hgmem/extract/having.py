@@ -78,6 +78,8 @@ def having(clause: Clause) -> Iterator[Claim]:
             if (not done or clause.used_to) and has_child(noun, "a", "an"):
                 yield from fact(clause, "owns", "drive", thing.text, thing, "owns:car")
         elif _is_possession(clause, noun) and not has_child(noun, "no"):
+            if clause.negated and not clause.ended and child(noun, "amod"):
+                continue  # "I don't have a big garden" may mean a small one
             rest = thing.text if change >= 0 else f"their {bare(thing)}"
             kind_of = Phrase(clause.reading, [*children(noun, "compound"), noun])
             # A new phone replaces the old one, but a second guitar stands beside the first.

@@ -15,17 +15,24 @@ if TYPE_CHECKING:
 _ANNOTATIONS: list[int | str] = ["TAG", "POS", "HEAD", "DEP", "LEMMA"]
 _TASTE_VERBS = ("like", "dislike", "love", "hate", "despise", "fancy", "adore", "loathe", "detest", "dread")
 _THIRD_PERSON = {"lives": "resides", "works": "resides", "loves": "enjoys", "likes": "enjoys", "hates": "enjoys"}
+_MISREAD = {*_TASTE_VERBS, *_THIRD_PERSON, *ENTITIES.kin, "type"}
 _BEFORE_VERB = (
     GRAMMAR.fillers - {"like", "so", "then", "too"}
     | GRAMMAR.negators
     | {"do", "strongly", "usually", "always", "particularly", "firmly", "secretly", "no", "longer"}
 )
 _QUESTIONS = ("do you", "what about", "how about", "are you", "have you", "did you")
+_ASKING = {question.split()[0] for question in _QUESTIONS}
 
 
 def stand_in(doc: Doc, dictionary: frozenset[str]) -> Doc:
     """The document to parse in place of `doc`. "Enjoy" is always a verb, while "like" and "love" often are not."""
-    words = ["Anna" if _is_odd_name(token, dictionary) else _plainer(token) for token in doc]
+    words = [token.text for token in doc]
+    for token, before in zip(doc, ["", *words], strict=False):
+        if token.lower_ in _MISREAD or before in ("eat", "drink", "type"):
+            words[token.i] = _plainer(token)
+        elif _is_odd_name(token, dictionary):
+            words[token.i] = "Anna"
     if any(word != token.text for word, token in zip(words, doc, strict=True)):
         doc = type(doc)(doc.vocab, words=words, spaces=[bool(token.whitespace_) for token in doc])
     for before, token in pairwise(doc):
@@ -119,5 +126,10 @@ def _breaks(before: Token, token: Token) -> bool:
             and all(word_at(token, -n) not in governs for n in range(1, 9))
         )
     # A question run on to a statement: "i love jazz do you play"
-    run_on = f"{token.lower_} {word_at(token, 1)}" in _QUESTIONS and before.is_alpha and not before.is_stop
+    run_on = (
+        token.lower_ in _ASKING
+        and f"{token.lower_} {word_at(token, 1)}" in _QUESTIONS
+        and before.is_alpha
+        and not before.is_stop
+    )
     return run_on and not any(word_at(token, -n) in ("what", "which", "how", "whose") for n in range(1, 6))

@@ -27,8 +27,8 @@ _NAMING = ("named", "called")
 def relation_of(noun: Token) -> tuple[str, str]:
     """The canonical relation that a noun names and the kind of its bearer, or two empty strings."""
     word = lemma(noun)
-    if f"{word_at(noun, -1)} {word}" in ENTITIES.pets:
-        word = f"{word_at(noun, -1)} {word}"
+    if word == "pig" and word_at(noun, -1) == "guinea":
+        word = "guinea pig"
     word = _CANONICAL.get(word, word)
     if word == "law" and noun.i >= 4 and word_at(noun, -2) == "in":
         return f"{relation_of(noun.doc[noun.i - 4])[0] or 'relative'}-in-law", "person"
@@ -60,7 +60,7 @@ class Mentions:
             name = span.text.title() if span.text.islower() and kind != "concept" else span.text
             self._put(span, Mention(written(span), name, kind))
         for token in doc:
-            if token.dep_ != "compound" or token.head.pos_ == "PROPN" or self._looks_like_name(token.head):
+            if token.pos_ in NOUNS and (token.dep_ != "compound" or token.head.i in self._names):
                 self._add_relation(token)
         for token in reversed(doc):
             self._add_concept(token)
@@ -76,7 +76,7 @@ class Mentions:
 
     def _could_be_name(self, token: Token) -> bool:
         word = token.lower_
-        if token.i in self._dated or is_pleasantry(word) or word in PROSE.english or word in WEEKDAY:
+        if word in PROSE.english or token.i in self._dated or is_pleasantry(word) or word in WEEKDAY:
             return word == "us" and token.text == "US"
         if word in MONTH and len(word) > 5:
             return False
@@ -121,7 +121,7 @@ class Mentions:
     def _find_names(self) -> Iterator[tuple[Span, str]]:
         doc, labels = self._doc, dict[int, str]()
         for entity in doc.ents:
-            inner = [token.i for token in entity if self._could_be_name(token)]
+            inner = [token.i for token in entity if self._could_be_name(token) and lemma(token) not in TASTES.devotees]
             if entity.label_ in _KINDS and inner and any(map(self._looks_like_name, entity)):
                 span = doc[inner[0] : inner[-1] + 1]
                 if not any(token.is_space or token.text in ",!" or token.tag_ == "VBZ" for token in span):
@@ -138,7 +138,7 @@ class Mentions:
     def _joins_names(self, token: Token, named: set[int]) -> bool:
         """The small words of "Game of Thrones" and "Papa Murphy's", and capitalised ones such as "Game Boy"."""
         if token.is_title and not token.is_sent_start and token.lower_ != "i" and token.i not in self._dated:
-            return not named.isdisjoint((token.i - 1, token.i + 1)) and token.lower_ not in _CANONICAL
+            return token.i - 1 in named or (token.i + 1 in named and not token.is_stop)
         if token.i - 1 not in named:
             return False
         if token.lower_ == "'s":
@@ -264,8 +264,12 @@ class Mentions:
             return
         if word in ENTITIES.vague or lemma(token) in TASTES.devotees:
             return
-        span = self._doc[start : token.i + 1]
-        self._put(span, Mention(self._written(span), span.text.lower().removesuffix(token.lower_) + word))
+        own = span = self._doc[start : token.i + 1]
+        name = self._names.get(start - 1)
+        if name is not None and name.root.head.i == token.i and name.root.dep_ in ("compound", "amod"):
+            span = self._doc[name.start : token.i + 1]  # "Mediterranean diet", with "Mediterranean" a mention too
+        lead = span.text.removesuffix(own.text) + own.text.lower().removesuffix(token.lower_)
+        self._put(own, Mention(self._written(span), lead + word))
 
 
 _EMPLOYMENT = {"work", "intern", "hire", *FACTS.jobs, *FACTS.occupations}
@@ -279,8 +283,8 @@ def _classifies(modifier: Token, first: int, last: int) -> bool:
         return False
     if modifier.dep_ == "amod" and first == last:
         word = modifier.lower_
-        return modifier.tag_ in ("JJ", "NN") and (word in ENTITIES.classifying or word.endswith(_CLASSIFYING_ENDINGS))
-    return modifier.dep_ == "compound" and last - first < 2
+        return word in ENTITIES.classifying or modifier.tag_ == "NN" or word.endswith(_CLASSIFYING_ENDINGS)
+    return modifier.dep_ == "compound" and last - first < 2 and modifier.tag_ != "NNS"
 
 
 def _is_treated_as_person(name: Token) -> bool:

@@ -17,10 +17,12 @@ from typing import TYPE_CHECKING, Any, cast
 
 from hgmem.errors import ModelError
 from hgmem.extract import hints
+from hgmem.extract.lexicon import ENTITIES, PROSE
+from hgmem.extract.tree import word_at
 
 if TYPE_CHECKING:
     from spacy.language import Language
-    from spacy.tokens import Doc
+    from spacy.tokens import Doc, Token
 
 DEFAULT = "en_core_web_sm"
 VERSION = "3.8.0"
@@ -118,10 +120,18 @@ class Parser:
         parsed = self._nlp.pipe((hints.stand_in(doc, self.dictionary) for doc in docs), disable=["ner"], batch_size=64)
         docs = [hints.restore(doc, stand_in) for doc, stand_in in zip(docs, parsed, strict=True)]
         if self._nlp.has_pipe("ner"):
-            # The recogniser is two fifths of the cost, and has nothing to add where there is no proper noun.
+            # The recogniser is two fifths of the cost, and has nothing to add to most messages.
             recogniser: Any = self._nlp.get_pipe("ner")
-            list(recogniser.pipe([doc for doc in docs if any(t.pos_ == "PROPN" for t in doc)], batch_size=64))
+            list(recogniser.pipe([doc for doc in docs if any(map(_needs_a_kind, doc))], batch_size=64))
         return docs
+
+
+def _needs_a_kind(token: Token) -> bool:
+    """Whether this is a proper noun, other than the plain "Mel" of "Thanks, Mel!"."""
+    if token.pos_ != "PROPN":
+        return False
+    greeted = word_at(token, -1) in ENTITIES.greetings or word_at(token, -2) in PROSE.pleasantries
+    return not (greeted and word_at(token, 1) in (",", "!", "."))
 
 
 @cache

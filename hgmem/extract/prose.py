@@ -29,7 +29,7 @@ _QUOTED = re.compile(r"\"([^\"]{1,2000})\"|(?<![\w'])'((?:[^'\n]|(?<=\w)'(?=\w))
 _PERSONAL = re.compile(r"\b(?:i|my|me|we|our)\b", re.I)
 _NOT_PROSE = re.compile(
     r"^(?: *(?:>|#|//|\$ |\||--)| {4}| *(?:def|class|import|from \S+ import|return|const|var|SELECT) ).*"
-    r"|^.*(?:[{};] *$|\w\(.*\) *$| [=!+]?= |=>).*",
+    r"|^.*(?:[{};] *$|\w\(.*\) *$| [=!+]?= |=>|\\[a-z]+\{).*",
     re.M,
 )
 _SPEAKER_LINE = re.compile(r"^[A-Z][\w .]{0,20}: .*", re.M)
@@ -44,6 +44,7 @@ _TOKEN = re.compile(r"(?<![\w'./@-])[A-Za-z]+(?:'[a-z]+)?(?![\w/@-]|\.\w)")
 _SUBJECTLESS = re.compile(
     r"(?:^|(?<=[.!?-] )|(?<=, )(?=just \w+ing |went |got back ))(?![^.!?\n]{0,200}\?)(?="
     rf"(?:{any_of(PROSE.before_subjectless)} )?{any_of(PROSE.subjectless)} (?!(?:is|was|you|it|that|to hear)\b)\w"
+    r"|hate (?:it|them)\b"
     r"|(?:just |really )?(?:don't|do not|can't|cannot) (?:really )?(?:like|stand) "
     r"|(?P<have>been \w+ing )|(?P<am>going to (?!the |a )|just (?:watch|read|play|listen|eat|drink)ing ))",
     re.I | re.M,

@@ -31,8 +31,8 @@ def has_child(token: Token, *words: str) -> bool:
 
 def word_at(token: Token, offset: int) -> str:
     """The neighbouring word in lower case, or nothing past either end."""
-    index = token.i + offset
-    return token.doc[index].lower_ if 0 <= index < len(token.doc) else ""
+    index, doc = token.i + offset, token.doc
+    return doc[index].lower_ if 0 <= index < len(doc) else ""
 
 
 def object_of(token: Token, *prepositions: str) -> Token | None:

@@ -36,7 +36,13 @@ def finding(clause: Clause) -> Iterator[Claim]:
         first = child(part, "nsubj") or child(clause.verb, "dobj")
         if first is not None and first.lower_ == "it":
             first = child(part, "xcomp", "advcl")
-        if score and first is not None and first.pos_ != "PRON" and not child(part, "neg"):
+        if (
+            score
+            and first is not None
+            and first.pos_ != "PRON"
+            and lemma(first) not in ("resist", "believe")
+            and not child(part, "neg")
+        ):
             said = " ".join(
                 t.lower_
                 for t in (*children(part, "advmod"), verdict or part)

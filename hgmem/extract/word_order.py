@@ -35,6 +35,10 @@ _POINTS_AWAY = (
 )
 _ARTICLES = ("a", "an", "the", "any", "some", "to", "my", "all", "probably", "definitely", "actually")
 _FRESH_STARTS = ("but", "because", "although", "since")
+# Each rule starts from one of these words.
+_CUES = {*_VERBS, *_FEELINGS, *(state.partition("_")[0] for state in _STATES), *TASTES.favourites, *TASTES.pastimes}
+_CUES |= {"mine", "make", "drive", "sucks", "rocks", "besides", "aside", "apart"}
+_CUES |= {"not", "but", "than", "especially", "or", "as", "except"}
 _MAX_WORDS = 9
 
 Found = tuple[list["Token"], str, float, str]
@@ -45,7 +49,7 @@ def by_word_order(reading: Reading, known: list[Claim]) -> Iterator[Claim]:
     """Preferences whose targets the `known` claims do not cover."""
     covered = " ".join(claim.text.lower() for claim in known if claim.layer == "preference" or claim.ends)
     values = " ".join(claim.value.lower() for claim in known if claim.layer == "preference")
-    for token in reading.doc:
+    for token in (token for token in reading.doc if token.lower_ in _CUES or lemma(token) in _CUES):
         for rule in (_verb, _favourite, _mine, _feeling, _effect, _listed, _echo, _exception):
             for words, text, score, slot in rule(reading, token):
                 nouns = [word for word in words if _is_content(word)]
