@@ -81,7 +81,7 @@ def evaluate(
         raise click.UsageError("Questions about --db go alone. --lifelong, --feedback and --fit need whole histories.")
 
     with contextlib.ExitStack() as stack:
-        settings = {"embedder": model, "reranker": reranker, "workers": workers}
+        settings: dict[str, Any] = {"embedder": model, "reranker": reranker, "workers": workers}
         if True in stored:
             memory, user_id = stack.enter_context(options.open_user(db, user, **settings))
             loaded = {name: [dataclasses.replace(found[0], user_id=user_id)] for name, found in loaded.items()}

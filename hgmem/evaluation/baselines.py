@@ -8,8 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hgmem.recall import Index, words
-from hgmem.recall.encoding import unit
-from hgmem.recall.matching import Values
+from hgmem.recall.encoding import Values, unit
 
 
 class Baselines:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,13 +15,15 @@ from numpy.typing import NDArray
 from hgmem.errors import InputError
 from hgmem.evaluation.sets import History, Question
 from hgmem.evaluation.trial import Rankers, Trial
-from hgmem.recall import Index, signals
+from hgmem.recall import Index, signals, words
 from hgmem.recall.ranker import Ranker
 from hgmem.recall.ranking import CANDIDATES
 
 FOLDS = 5
 
-_PULL, _LEANING_PULL = 20.0, 60.0
+_PULL, _LEANING_PULL = 20.0, 50.0
+_NEAR_ENOUGH, _PATIENCE = 3.0, 0.2
+_LOOKUPS, _LOOKUP_WEIGHT = 40, 1.0
 _SMALLEST_SCALE = 0.02
 
 
@@ -90,15 +93,17 @@ def fit(examples: Sequence[Example]) -> Ranker:
 
 
 def _softmax_loss(scores: NDArray[Any], wanted: NDArray[Any]) -> tuple[float, NDArray[Any]]:
-    """Pieces of evidence do not compete with each other."""
-    scores = scores - scores.max(axis=1, keepdims=True)
-    odds = np.exp(scores)
-    others = np.where(wanted > 0, 0, odds)
-    rest = others.sum(axis=1, keepdims=True) + 1e-20
-    share = wanted / (odds + rest)
-    return float((wanted * (np.log(odds + rest) - scores)).sum()), others * share.sum(
-        axis=1, keepdims=True
-    ) - share * rest
+    """Each piece of evidence against the other candidates, but not against other evidence.
+
+    The loss levels off at both ends: a place among the first few is good enough, and a hopeless label is let go.
+    """
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    others, (queries, places) = np.where(wanted > 0, 0, odds), np.nonzero(wanted)
+    own, rest = _NEAR_ENOUGH * odds[queries, places] + 1e-20, others.sum(axis=1)[queries]
+    kept = wanted[queries, places] * (own / (own + rest)) ** _PATIENCE
+    slope = others * np.bincount(queries, kept / (own + rest), len(scores)).astype(np.float32)[:, None]
+    slope[queries, places] = -kept * rest / (own + rest)
+    return float((wanted.sum() - kept.sum()) / _PATIENCE), slope
 
 
 def _fit_relevance(examples: Sequence[Example]) -> dict[str, float]:
@@ -129,7 +134,8 @@ def _minimise(objective: Callable[[NDArray[Any]], tuple[float, NDArray[Any]]], s
 
 
 def _examples(trial: Trial, sets: Sequence[Sequence[History]], folds: Mapping[str, int]) -> list[Example]:
-    examples, largest = [], max(sum(len(history.questions) for history in histories) for histories in sets)
+    examples: list[Example] = []
+    largest = max(sum(len(history.questions) for history in histories) for histories in sets)
     for histories in sets:
         # A small set counts for more than its size, but for less than a large one.
         weight = (largest / sum(len(history.questions) for history in histories)) ** 0.4
@@ -137,22 +143,30 @@ def _examples(trial: Trial, sets: Sequence[Sequence[History]], folds: Mapping[st
         for history in histories:
             strays = [q for other in elsewhere for one in other if one is not history for q in one.questions]
             with trial.index(history) as index:
-                for question in history.questions:
+                asked = [(question, weight) for question in history.questions]
+                asked += [(question, _LOOKUP_WEIGHT) for question in _lookups(index, -(-_LOOKUPS // len(histories)))]
+                for question, worth in asked:
                     reading, sources = _read(trial, index, question)
                     wanted = np.array([source in question.evidence for source in sources]) / len(question.evidence)
                     stray = strays[7 * len(examples) % len(strays)] if len(examples) % 3 == 0 else None
-                    clues = stray and _read(trial, index, stray)[0].clues
-                    examples.append(
-                        Example(
-                            folds[history.user_id],
-                            reading.signals,
-                            reading.leans,
-                            weight * wanted,
-                            reading.clues,
-                            clues,
-                        )
-                    )
+                    clues = _read(trial, index, stray)[0].clues if stray else None
+                    fold = folds[history.user_id]
+                    examples.append(Example(fold, reading.signals, reading.leans, worth * wanted, reading.clues, clues))
     return examples
+
+
+def _lookups(index: Index, count: int) -> list[Question]:
+    """Searches for a rare word or two. People make them all the time, and no labelled set has any."""
+    log, chance, found = index.log, random.Random(0), list[Question]()
+    rows = log.best(np.zeros(len(log)), len(log)).tolist()
+    for row in chance.sample(rows, min(len(rows), 5 * count)):
+        said = [word for word, _, _ in words.split(log.props[row]["text"]) if word not in words.STOP and len(word) > 3]
+        start = chance.randrange(len(said) or 1)
+        phrase = said[start : start + chance.choice((1, 2))]
+        holders = [set(log.postings.find(words.term(word))[0].tolist()) for word in phrase]
+        if holders and len(both := set.intersection(*holders)) <= 3 and len(found) < count:
+            found.append(Question(" ".join(phrase), frozenset(log.props[one].get("source_id", "") for one in both)))
+    return found
 
 
 def _read(trial: Trial, index: Index, question: Question) -> tuple[signals.Reading, list[str]]:

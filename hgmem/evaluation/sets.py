@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from hgmem.errors import InputError
+from hgmem.memory import read
 
 _LOCOMO_KINDS = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 
@@ -44,8 +45,9 @@ def load(path: Path) -> list[History]:
                 messages, questions = _locomo(record)
             elif "haystack_sessions" in record:
                 messages, questions = _longmemeval(record)
-            elif "messages" in record:
-                messages, questions = record["messages"], [_question(one) for one in record["questions"]]
+            elif "questions" in record:
+                messages = _log(path.parent / record["log"]) if "log" in record else record["messages"]
+                questions = [_question({"now": record.get("now"), **one}) for one in record["questions"]]
             else:
                 asked.append(_question(record))
                 continue
@@ -73,9 +75,9 @@ def _records(path: Path) -> list[Any]:
             text = file.read()
         if text.lstrip().startswith("["):
             return list(json.loads(text))
-        if ".jsonl" not in path.suffixes and not re.search(r"\}\s*\n\{", text):
-            return [json.loads(text)]
-        return [json.loads(line) for line in text.split("\n") if line.strip()]
+        if ".jsonl" in path.suffixes or re.search(r"\}\s*\n\{", text):
+            return [json.loads(line) for line in text.split("\n") if line.strip()]
+        return [json.loads(text)]
     except (OSError, EOFError, ValueError, RecursionError) as error:
         raise InputError(f"Cannot read {path} as JSON or JSON Lines: {error}") from error
 
@@ -91,6 +93,15 @@ def _question(record: Mapping[str, Any]) -> Question:
     now = datetime.fromisoformat(record["now"]) if record.get("now") else None
     ids = frozenset(map(str, evidence if isinstance(evidence, list) else [evidence]))
     return Question(text, ids, str(record.get("kind", "")), now and now.replace(tzinfo=now.tzinfo or UTC))
+
+
+def _log(path: Path) -> list[dict[str, Any]]:
+    """The messages of any export that hgmem reads."""
+    return [
+        {"content": one.text, "name": one.speaker, "role": one.role, "at": one.at, "id": one.id}
+        | {"conversation": one.conversation, "title": one.title}
+        for one in read(path)
+    ]
 
 
 def _locomo(record: Mapping[str, Any]) -> tuple[list[dict[str, Any]], list[Question]]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from hgmem.recall.encoding import Floats
+from hgmem.recall.encoding import Floats, quantised
 from hgmem.recall.words import TERM_BITS
 
 Rows = NDArray[np.intp]
@@ -34,34 +34,46 @@ class Column:
 
 
 class Vectors:
-    """Unit vectors scaled to whole numbers.
+    """Vectors as int8.
 
-    Their products stay below 2**24, so float32 sums them exactly and a row's similarity is the same wherever it lies.
+    Their products with a query in whole numbers stay below 2**24, so float32 sums them exactly, and a row's
+    similarity is the same wherever it lies.
     """
 
     _SCALE = 2048
+    _BLOCK = 256  # rows widened to float32 at a time, so that they stay in the processor's cache
 
     def __init__(self, dimension: int) -> None:
-        self._rows = Column(np.float32, dimension)
+        self._rows, self._lengths = Column(np.int8, dimension), Column(np.float32)
 
     @property
     def nbytes(self) -> int:
         return self._rows.values.nbytes
 
     def extend(self, new: NDArray[Any]) -> None:
-        """Append unit vectors."""
-        self._rows.extend(new, len(new))
-        added = self._rows.values[len(self._rows.values) - len(new) :]
-        np.rint(np.multiply(added, self._SCALE, out=added), out=added)
+        for start in range(0, len(new), self._BLOCK):
+            block = new[start : start + self._BLOCK].astype(np.float32)
+            block = block if new.dtype == np.int8 else quantised(block)
+            self._rows.extend(block, len(block))
+            self._lengths.extend(lengths(block), len(block))
 
     def similarity(self, vector: Floats) -> Floats:
         """The cosine of every row with a unit vector."""
-        cosines: Floats = self._rows.values @ np.rint(vector * self._SCALE) / self._SCALE**2
-        return cosines
+        rows, query = self._rows.values, np.rint(vector * self._SCALE).astype(np.float32)
+        products = np.empty(len(rows), np.float32)
+        for start in range(0, len(rows), self._BLOCK):
+            products[start : start + self._BLOCK] = rows[start : start + self._BLOCK].astype(np.float32) @ query
+        return np.asarray(products / self._lengths.values / self._SCALE, np.float32)
 
     def take(self, rows: Rows) -> Floats:
-        taken: Floats = self._rows.values[rows] / self._SCALE
+        """Some rows as unit vectors."""
+        taken: Floats = self._rows.values[rows] / self._lengths.values[rows, None]
         return taken
+
+
+def lengths(rows: Floats) -> Floats:
+    """Of whole-numbered vectors, and never zero."""
+    return np.asarray(np.sqrt(np.maximum(np.einsum("ij,ij->i", rows, rows), 1)))
 
 
 class Postings:
@@ -95,7 +107,8 @@ class Postings:
         """How many rows hold each term."""
         low = terms.astype(np.uint64) << (64 - TERM_BITS)
         high = low | (1 << (64 - TERM_BITS)) - 1
-        return np.add(*(run.searchsorted(high) - run.searchsorted(low) for run in (self._settled, self._recent)))
+        settled, recent = (run.searchsorted(high) - run.searchsorted(low) for run in (self._settled, self._recent))
+        return np.asarray(settled + recent)
 
 
 class Codes(dict[Any, int]):

@@ -131,9 +131,10 @@ def _adds_to(stated: set[str], row: int, scope: Scope) -> bool:
 
 
 def _order(found: Found, scope: Scope) -> tuple[float, int]:
-    props = {"at": validity.began(found.node)} if found.node and not found.ranking else scope.log.props[found.row]
-    at = props.get("at")
-    return at.timestamp() if at else float("-inf"), props.get("position") or 0
+    """Where a line of evidence stands in time."""
+    props = scope.log.props[found.row] if found.ranking else {}
+    at = props.get("at") or (validity.began(found.node) if found.node else None)
+    return at.timestamp() if at else float("-inf"), props.get("position", 0)
 
 
 def _digest(node: Node, scope: Scope, length: int) -> str:

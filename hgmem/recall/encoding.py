@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from hgmem.embed import Tokens
 
 Floats = NDArray[np.float32]
+Values = NDArray[np.float64]
 
 VERSION = 1
 SECTIONS = 8
@@ -93,7 +94,7 @@ def encode(message: Message, analysis: Analysis, embedder: Embedder) -> tuple[by
     sections = (
         np.array([header], HEADER),
         postings,
-        np.rint(vectors * 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9)).astype(np.int8),
+        quantised(vectors).astype(np.int8),
         np.array([(_mood(part.text), len(signs)) for part, signs in zip(pieces, sketches, strict=True)], PART),
         *sketches,
     )
@@ -104,6 +105,11 @@ def unit(vectors: Floats) -> Floats:
     """Scaled to length 1 along the last axis. Zero stays zero."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
     return scaled
+
+
+def quantised(vectors: Floats) -> Floats:
+    """Each row scaled to whole numbers from -127 to 127."""
+    return np.asarray(np.rint(vectors * (127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9))))
 
 
 def word_vectors(tokens: Tokens, spans: Sequence[tuple[int, int]]) -> Floats:

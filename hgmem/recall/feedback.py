@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from hgmem.graph import Node
-from hgmem.recall.matching import Mask, Values
+from hgmem.recall.encoding import Values
+from hgmem.recall.matching import Mask
 from hgmem.recall.ranker import Ranker
 
 _VERSION = 1

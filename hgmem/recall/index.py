@@ -6,7 +6,6 @@ import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice, takewhile
 
 import numpy as np
@@ -15,12 +14,11 @@ from hgmem.embed import CrossEncoder
 from hgmem.errors import InputError
 from hgmem.graph import Head, View
 from hgmem.recall import context, explain, feedback, knowledge, ranker
-from hgmem.recall.encoding import Floats, unit
 from hgmem.recall.feedback import Lesson
 from hgmem.recall.log import Changed, Log
 from hgmem.recall.matching import Matches
 from hgmem.recall.mixing import find
-from hgmem.recall.query import PROBES, understand
+from hgmem.recall.query import understand
 from hgmem.recall.ranking import Judge
 from hgmem.recall.request import Request
 from hgmem.recall.scope import Scope
@@ -35,6 +33,7 @@ class Index:
         self.user_id = user_id
         self.rankers: Mapping[str, ranker.Ranker] = ranker.shipped()
         self.embedder, self._reranker = embedder, reranker
+        self._head: Head | None
         self._clear()
 
     @property
@@ -70,8 +69,6 @@ class Index:
 
     def context(self, request: Request, max_tokens: int) -> str:
         """Constraints, then what bears on the query, as fenced text of at most `max_tokens`."""
-        if not isinstance(max_tokens, int | np.integer) or max_tokens < 0:
-            raise InputError(f"max_tokens must be a whole number, 0 or more, not {max_tokens!r}.")
         if not len(self.log):
             return ""
         return context.compose(self.judge(replace(request, top_k=min(10 + max_tokens // 25, 500))), max_tokens)
@@ -102,17 +99,13 @@ class Index:
 
     def judge(self, request: Request) -> Judge:
         """The request, understood and matched against every message. There must be at least one."""
-        query = understand(request.query, request.now, self.log, self.knowledge, self.embedder, lambda: self._probes)
+        query = understand(request.query, request.now, self.log, self.knowledge, self.embedder)
         matches = Matches(query, self.log, self.knowledge, request.without)
         chosen = self.rankers["plain" if query.word_vectors is None or "words" in request.without else "words"]
         return Judge(Scope(request, matches), chosen, self.habits, self._reranker)
 
-    @cached_property
-    def _probes(self) -> Floats:
-        return unit(np.asarray(self.embedder.embed(PROBES), np.float32))
-
     def _clear(self) -> None:
-        self._head: Head | None = None
+        self._head = None
         self.log, self.knowledge, self.habits = Log(), knowledge.Knowledge(), feedback.Habits()
 
     def _apply(self, view: View, head: Head) -> None:

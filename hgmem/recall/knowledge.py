@@ -19,7 +19,7 @@ class Knowledge:
 
     def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
-        self._filed: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        self._filed: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
     @property
     def nbytes(self) -> int:
@@ -29,14 +29,14 @@ class Knowledge:
         for node in nodes:
             if node.id in self.nodes:
                 self.delete(node.id)
-            self.nodes[node.id] = node._replace(data=b"") if node.data else node
+            self.nodes[node.id] = Node(node.id, node.label, node.props, node.links)
             for key in _keys(node):
-                self._filed[key].add(node.id)
+                self._filed[key].append(node.id)
 
     def delete(self, id_: str) -> None:
         if node := self.nodes.pop(id_, None):
             for key in _keys(node):
-                self._filed[key].discard(id_)
+                self._filed[key].remove(id_)
 
     def holders(self, type_: str, id_: str) -> list[Node]:
         """The nodes that hold a link of this type to a node."""
@@ -64,7 +64,8 @@ class Knowledge:
         return [self.nodes[id_] for id_ in sorted(node.others(type_)) if id_ in self.nodes]
 
     def _find(self, kind: str, key: str) -> list[Node]:
-        return [self.nodes[id_] for id_ in sorted(self._filed.get((kind, key), ()))]
+        ids = self._filed.get((kind, key))
+        return [self.nodes[id_] for id_ in sorted(set(ids))] if ids else []
 
 
 def _keys(node: Node) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from hgmem.errors import StoreError
 from hgmem.graph import Link, Node
-from hgmem.recall.arrays import Codes, Column, Postings, Rows, Vectors
+from hgmem.recall.arrays import Codes, Column, Postings, Rows, Vectors, lengths
 from hgmem.recall.encoding import HEADER, PART, POSTING, SKETCH_BYTES, VERSION, Floats
 
 NOBODY = -1
@@ -108,10 +108,11 @@ class Log:
         while batch := list({node.id: node for node in islice(stream, _BATCH)}.values()):
             self._append([node for node in batch if node.id not in self.row])
             self._place(batch)
-        for row, previous in list(self._unlinked.items()):
-            if previous in self.row:
-                del self._unlinked[row]
-                self.before[row], self.after[self.row[previous]] = self.row[previous], row
+        rows = np.fromiter(self._unlinked, np.intp)
+        previous = np.array([self.row.get(id_, NOBODY) for id_ in self._unlinked.values()], np.intp)
+        known = previous != NOBODY
+        self.before[rows[known]], self.after[previous[known]] = previous[known], rows[known]
+        self._unlinked = {row: self._unlinked[row] for row in rows[~known].tolist()}
 
     def details(self, rows: Rows) -> Details:
         """The parts and words of some messages."""
@@ -123,9 +124,10 @@ class Log:
         ).tolist()
         blobs = self._blobs
         table = np.frombuffer(b"".join([blobs[row][start:stop] for row, _, start, stop in cuts]), PART)
+        vectors = self._stacked([blobs[row][start:stop] for row, start, stop, _ in cuts]).astype(np.float32)
         return Details(
             owners=np.repeat(np.arange(len(rows)), counts),
-            vectors=self._unpacked([blobs[row][start:stop] for row, start, stop, _ in cuts]),
+            vectors=np.divide(vectors, lengths(vectors)[:, None], out=vectors),
             moods=table["mood"],
             sizes=table["words"].astype(np.intp),
             sketches=np.frombuffer(b"".join([blobs[row][start:] for row, _, _, start in cuts]), np.uint8).reshape(
@@ -154,10 +156,8 @@ class Log:
         """The permutation that puts these rows best first."""
         return np.lexsort((self["digest"][rows], -self["position"][rows], -self["at"][rows], -scores))
 
-    def _unpacked(self, vectors: list[bytes]) -> Floats:
-        rows = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, self.dimension).astype(np.float32)
-        rows /= np.sqrt(np.maximum(np.einsum("ij,ij->i", rows, rows), 1))[:, None]
-        return rows
+    def _stacked(self, vectors: list[bytes]) -> NDArray[np.int8]:
+        return np.frombuffer(b"".join(vectors), np.int8).reshape(-1, self.dimension)
 
     def _append(self, nodes: Sequence[Node]) -> None:
         if not nodes:
@@ -185,7 +185,7 @@ class Log:
         self.vectors.extend(np.frombuffer(vectors, "<f2").reshape(count, -1))
 
         scanned = [(i, count_) for i, count_ in enumerate(headers["scanned"].tolist()) if count_]
-        self.parts.extend(self._unpacked([blobs[i][stops[i] : stops[i] + self.dimension * n] for i, n in scanned]))
+        self.parts.extend(self._stacked([blobs[i][stops[i] : stops[i] + self.dimension * n] for i, n in scanned]))
         owners = np.repeat(np.arange(count), headers["scanned"])
         self._part_rows.extend(first + owners, len(owners))
         self._part_wishes.extend(
@@ -203,33 +203,43 @@ class Log:
         self._bytes += sum(map(len, blobs)) + sum(len(node.props.get("text", "")) for node in nodes) + 2200 * count
 
     def _place(self, nodes: Sequence[Node]) -> None:
-        rows, places = [self.row[node.id] for node in nodes], []
-        for row, node in zip(rows, nodes, strict=True):
+        """The hot loop of a cold start."""
+        rows, props = [self.row[node.id] for node in nodes], [node.props for node in nodes]
+        speakers = [self.speakers[one.get("speaker", "")] for one in props]
+        episodes: list[int | str] = list(rows)  # a message with no episode is its own
+        mentioning, unlinked, said = self.mentioning, self._unlinked, []
+        for i, (row, node) in enumerate(zip(rows, nodes, strict=True)):
             if self.props[row]:
                 self._unlink(row, node)
-            props = self.props[row] = node.props
-            self.links[row] = node.links
-            speaker, episode = self.speakers[props.get("speaker", "")], ""
+            self.props[row], self.links[row] = node.props, node.links
             for type_, other, _ in node.links:
                 if type_ == "MENTIONS":
-                    self.mentioning[other].add(row)
+                    mentioning[other].add(row)
                 elif type_ == "SAID":
-                    self.voices[other, speaker] += 1
+                    said.append((other, speakers[i]))
                 elif type_ == "NEXT":
-                    self._unlinked[row] = other
+                    unlinked[row] = other
                 elif type_ == "PART_OF":
-                    episode = other
-            conversation, position = self.conversations[props.get("conversation", "")], props.get("position", 0)
-            if "at" in props:
-                at = props["at"].timestamp()
-                day = sitting = (at + 60 * props.get("utc_offset", 0)) // 86400 + _EPOCH_DAY
-            else:
-                at, day, sitting = np.nan, np.nan, -(position // 32)
-            assistant, sitting = props.get("role") == "assistant", self.sittings[conversation, sitting]
-            places.append((at, day, position, assistant, speaker, conversation, sitting, self.episodes[episode or row]))
-        table, where = np.array(places, _PLACE), np.array(rows)
-        for name, column in self._places.items():
-            column.values[where] = table[name]
+                    episodes[i] = other
+        self.voices.update(said)
+        at = np.array([one["at"].timestamp() if "at" in one else np.nan for one in props])
+        day = (at + 60 * np.array([one.get("utc_offset", 0) for one in props])) // 86400 + _EPOCH_DAY
+        position = np.array([one.get("position", 0) for one in props])
+        conversation = np.array([self.conversations[one.get("conversation", "")] for one in props])
+        sittings = conversation << 32 | np.where(np.isnan(day), 2**31 + position // 32, day).astype(int)
+        columns = {
+            "at": at,
+            "day": day,
+            "position": position,
+            "assistant": [one.get("role") == "assistant" for one in props],
+            "speaker": speakers,
+            "conversation": conversation,
+            "sitting": list(map(self.sittings.__getitem__, sittings.tolist())),
+            "episode": list(map(self.episodes.__getitem__, episodes)),
+        }
+        where = np.array(rows)
+        for name, values in columns.items():
+            self[name][where] = values
 
     def _unlink(self, row: int, replacement: Node) -> None:
         if replacement.index != self._blobs[row]:

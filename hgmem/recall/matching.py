@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from hgmem.graph import Node
 from hgmem.recall import words
 from hgmem.recall.arrays import Rows
-from hgmem.recall.encoding import TRAITS
+from hgmem.recall.encoding import TRAITS, Values
 from hgmem.recall.knowledge import Knowledge
 from hgmem.recall.log import Log
 from hgmem.recall.query import Query
 
-Values = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _K1, _B = 1.2, 0.5

@@ -46,7 +46,7 @@ def find(judge: Judge) -> Iterator[Found]:
     scope, favour = judge.scope, None
     if scope.layers <= _ITEM_TRAITS.keys():
         traits = [TRAITS.index(trait) for layer in scope.layers for trait in _ITEM_TRAITS[layer]]
-        favour = scope.log["traits"][:, traits].any(axis=1)
+        favour = scope.log["traits"][:, traits].sum(axis=1) > 0
     ranking = judge.rank(scope.allowed, scope.visible, favour=favour) if scope.allowed.any() else None
     found = list(_messages(scope, ranking)) if ranking and "message" in scope.layers else []
     if scope.layers == {"message"}:

@@ -12,7 +12,7 @@ from hgmem.recall.scope import Scope
 
 _FORM = words.terms("""
     like love enjoy prefer preference favourite hobbies dislike hate avoid stand thing stuff go know remember describe
-    profile talk discuss give now currently still days nowadays used previously
+    profile talk discuss give still days used previously
 """)
 # For each predicate: how it is asked for, and the words that such a question may hold.
 _QUESTIONS = {

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hgmem.recall import domains
 from hgmem.recall.arrays import Rows
-from hgmem.recall.encoding import MOODS, SKETCH_BYTES, Floats
+from hgmem.recall.encoding import MOODS, SKETCH_BYTES, Floats, Values
 from hgmem.recall.log import NOBODY, Details
-from hgmem.recall.matching import Mask, Matches, Values
+from hgmem.recall.matching import Mask, Matches
 
 SELF, HEARD, REPLY, EARLIER, LATER = range(5)
 """A message; what somebody else said last before it and first after it; and what its own speaker did."""
+
+CROWD = 100
 
 _REACH = 4
 _SAME_WORD = 0.6
@@ -46,6 +49,15 @@ class Pool:
         self._firsts = details.owners.searchsorted(np.arange(len(self.rows)))
         parts = matches.scaled(details.vectors @ query.vector)
         self.part = self._best(parts)
+        area = np.zeros(len(parts))
+        if query.areas is not None:
+            area = domains.overlap(
+                matches.scaled(query.areas @ query.vector), matches.scaled(details.vectors @ query.areas.T)
+            )
+        wish = np.arange(len(parts)) - self._firsts[details.owners] < log["wishes"][self.rows][details.owners]
+        self.area, self.wish_area = self._best(area), self._best(area * wish)
+        """How far it, and a preference that it states, lie in the area of life that advice is wanted on."""
+
         nearest = _SAME_WORD * self.exact[details.owners]
         related = np.zeros_like(nearest)
         if query.word_vectors is not None and "words" not in matches.without and len(details.sketches) and len(weights):
@@ -57,18 +69,27 @@ class Pool:
         """For each of the query's words, the likeness of the message's nearest word, and of its nearest other word."""
         self.nearest_part = self._best(nearest @ weights)
         by_part = 0.5 * parts + nearest @ weights
-        by_part = np.maximum(by_part - np.median(by_part), 0)
+        by_part = np.maximum(by_part - _usual(by_part, 1.5), 0)
         self.moods = {mood: self._best(by_part * (details.moods == code)) for code, mood in enumerate(MOODS)}
         """How well its questions match, and its statements of each kind."""
 
         count = len(candidates)
         match = 0.3 * self.bm25 / max(self.bm25[:count].max(), 0.2) + self.part + 1.5 * self.nearest @ weights
-        match = np.append(np.maximum(match[:-1] - np.median(match[:count]) + 0.1, 0), 0)
+        match = np.append(np.maximum(match[:-1] - _usual(match[:count], 2.5) + 0.1, 0), 0)
         self.match: Values = match / max(match[:count].max(), 0.1)
         """A rough blend of all the above, 1 for the best candidate."""
 
     def _best(self, by_part: NDArray[Any]) -> Values:
         return np.concatenate([np.maximum.reduceat(by_part, self._firsts), np.zeros((1, *by_part.shape[1:]))])
+
+
+def background(count: int, width: int) -> Values:
+    """The likenesses of enough unrelated messages to make a crowd, for a match to stand out from in a new memory."""
+    return np.tile(np.linspace(0.0, 0.25, max(CROWD - count, 0))[:, None], width)
+
+
+def _usual(matches: Values, scale: float) -> float:
+    return float(np.median(np.append(matches, scale * background(len(matches), 1))))
 
 
 def _window(matches: Matches, rows: Rows, visible: Mask) -> Rows:

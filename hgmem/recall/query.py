@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from difflib import SequenceMatcher
@@ -12,7 +12,7 @@ import numpy as np
 
 from hgmem import dates
 from hgmem.graph import Node
-from hgmem.recall import words
+from hgmem.recall import domains, words
 from hgmem.recall.encoding import Floats, unit, word_vectors
 from hgmem.recall.knowledge import Knowledge
 from hgmem.recall.log import Log
@@ -20,37 +20,31 @@ from hgmem.records import Embedder
 
 Word = tuple[str, int, int]
 
-PROBES = (
-    "The bridge was repainted during the autumn.",
-    "Copper conducts heat better than steel.",
-    "Our committee has postponed the vote.",
-    "A heron stood at the edge of the reeds.",
-    "Please sign both copies of the invoice.",
-)
-
 _LONGEST = 4000
 _MOST_TERMS = 48
 _WANTS = {
-    "when": r"\bwhen (?:did|was|were|is|are|will|does|do|has|have|am)\b|\b(?:what|which) (?:date|day|month|year|time)\b",
+    "when": r"\bwhen (?:did|was|were|is|are|will|does|do|has|have|am)\b"
+    r"|\b(?:what|which) (?:date|day|month|year|time)\b",
     "duration": r"\bhow (?:long|old)\b|\bhow many (?:minutes|hours|days|weeks|months|years)\b",
     "number": r"\bhow (?:many|much|often)\b|\btotal\b",
     "place": r"^where\b|\b(?:what|which) (?:\w+ )?(?:cit(?:y|ies)|countr(?:y|ies)|states?|places?|locations?|towns?)\b",
     "name": r"^who\b|\b(?:names?|called|titles?)\b|^which\b",
     "all": r"\b(?:all|both|list|every|in common)\b|\bhow many\b|^(?:what|which) (?:\w+ ){0,3}(?:has|have|are|do)\b"
     r"|^(?:what|which) (?:\w+ ){0,2}(?!does|was|has|is)\w+s (?:did|does)\b",
-    "now": r"\b(?:now|currently|current|these days|still|latest|nowadays|most recent(?:ly)?)\b",
     "past": r"\b(?:did|was|were|had|ever)\b|\b(?:has|have) (?:\w+ ){1,2}\w+ed\b",
     "former": r"\b(?:used? to|before|previous(?:ly)?|former(?:ly)?|originally|initially|first|my old)\b",
     "advice": r"(?:^|\byou (?:\w+ )?|\byou'd |\bplease |[.!?] )(?:recommend|suggest|advise)\b"
     r"|\b(?:any|some|me|need|want|for) (?:\w+ ){0,2}(?:recommendations?|suggestions?|advice|tips|ideas)\b"
-    r"|\b(?:should|shall|can|could) (?:i|we)\b|\b(?:i|we) (?:should|could)\b|\bhelp me\b|\bhow do i\b"
-    r"|\bwhat(?: are|'s| is) (?:some|a good|the best)\b|\bwould i (?:like|enjoy)\b|^(?:plan|find|book|order|pick) ",
+    r"|\b(?:should|shall|can|could) (?:i|we)\b|\b(?:i|we) (?:should|could)\b|\bhelp me\b|\bwould i (?:like|enjoy)\b"
+    r"|\bwhat(?: are|'s| is) (?:some|a good|the best)\b|^(?:plan|find|book|order|pick|give) (?:me|us|a|an|some)\b",
     "reply": r"\byou (?:had |have |previously |once )?(?:said|told|gave|wrote|made|\w{3,}ed)\b|\bdid you\b"
     r"|\byour (?:\w+ )?(?:answer|advice|suggestion|recommendation)|\bthe assistant\b"
     r"|^(?!.*\bi (?:said|told|mentioned|asked|brought|raised)\b).*"
     r"\b(?:previous|earlier|last) (?:chat|conversation)\b",
-    "likes": r"\b(?:do|does|did) (?:\w+ ){1,2}(?:like|love|enjoy|prefer)\b|\bfavou?rites?\b|\b(?:preferences|hobbies)\b",
-    "dislikes": r"\b(?:dislikes?|hates?|avoids?|allerg\w+|not like|can't stand)\b|\b(?:don't|doesn't) (?:\w+ ){1,2}like\b",
+    "likes": r"\b(?:do|does|did) (?:\w+ ){1,2}(?:like|love|enjoy|prefer)\b"
+    r"|\b(?:favou?rites?|preferences|hobbies)\b",
+    "dislikes": r"\b(?:dislikes?|hates?|avoids?|allerg\w+|not like|can't stand)\b"
+    r"|\b(?:don't|doesn't) (?:\w+ ){1,2}like\b",
     "overview": r"\bwhat(?:'s| has)? happened\b|\bwhat (?:did|was|were|have|has) (?:\w+ ){1,2}(?:do|doing|done|up to)\b"
     r"|\b(?:summar\w+|overview|recap)\b|\bwhat (?:did|have) we (?:talk|discuss)",
     "portrait": r"\bwho (?:is|am)\b|\b(?:know|remember|tell me) about\b|\b(?:describe|profile)\b",
@@ -59,12 +53,13 @@ WANTS = {name: re.compile(pattern) for name, pattern in _WANTS.items()}
 # Words that say how something is asked, not what about.
 _FRAMING = words.vocabulary("""
     kind kinds type types sort please remind tell mention mentioned recommend recommendations suggest suggestions
-    happen happened likely summary summarise summarize overview recap
+    happen happened likely summary summarise summarize overview recap now currently nowadays
 """)
 _AGREEMENT = (
     *(("I(?: I)+", "I"), ("I and you", "we"), ("I my|his|her|their", "my")),
     *(("does I", "do I"), ("has I", "have I"), ("is I", "am I")),
 )
+_GRAMMAR = words.STOP - words.vocabulary("a an the my our of in at on for with and to")
 _ROLES = words.vocabulary("user assistant person system")
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spring|summer|autumn|fall|winter)", re.I)
 _ANCHORED = re.compile(r"\d{4}|\b(?:last|this|next|ago)\b", re.I)
@@ -89,19 +84,21 @@ class Query:
     vector: Floats
     unrelated: float
     """The cosine that the model gives it with text on other subjects."""
+    areas: Floats | None
+    """The vectors of the areas of life, if it asks for advice."""
     word_vectors: Floats | None
     """One for each term, if the model shows them. Zero for a term that the query only implies."""
 
 
-def understand(
-    text: str, now: datetime, log: Log, knowledge: Knowledge, embedder: Embedder, probes: Callable[[], Floats]
-) -> Query:
-    """Read a query against one user's memory. `probes` gives the vectors of `PROBES`."""
+def understand(text: str, now: datetime, log: Log, knowledge: Knowledge, embedder: Embedder) -> Query:
+    """Read a query against one user's memory."""
     text = " ".join(text[:_LONGEST].replace("’", "'").split())
     found = list(words.split(text))
     wants = {name for name, pattern in WANTS.items() if pattern.search(text.lower())}
-    if "reply" in wants:
+    if not wants.isdisjoint(("reply", "overview")):
         wants.discard("advice")
+    if "?" not in text and not any(word in _GRAMMAR for word, _, _ in found):
+        wants.add("keywords")
     voices = sorted(voice for voice, count in log.voices.items() if count)
     names = _speakers_named(text, found, log, knowledge, voices)
     subjects = [entity for entities in names.values() for entity in entities]
@@ -124,6 +121,7 @@ def understand(
         wants.add("plural")
     chosen = list(content.values())[:_MOST_TERMS]
     vector, by_word = _embed(topic if topic.strip(" ?.!") else text, chosen, embedder)
+    areas = domains.vectors(embedder) if by_word is None or "advice" in wants else np.empty(0, np.float32)
     return Query(
         text=text,
         wants=frozenset(wants),
@@ -134,7 +132,8 @@ def understand(
         words=tuple(word for word, _, _ in chosen),
         terms=tuple(content)[:_MOST_TERMS],
         vector=vector,
-        unrelated=0.0 if by_word is not None else min(float(np.median(probes() @ vector)), 0.95),
+        unrelated=0.0 if by_word is not None else min(float(np.quantile(areas @ vector, 0.25)), 0.95),
+        areas=areas if "advice" in wants else None,
         word_vectors=by_word,
     )
 
@@ -162,7 +161,7 @@ def _restate(text: str, names: Mapping[Word, list[str]]) -> str:
     if not names:
         return text
     first = next(iter(names.values()))
-    for (_, start, stop), entities in reversed(names.items()):
+    for (_, start, stop), entities in reversed(list(names.items())):
         pronouns = ("I", "my") if entities == first else ("you", "your")
         text = text[:start] + pronouns[text[start:stop].endswith("'s")] + text[stop:]
     for pattern, replacement in _AGREEMENT:
@@ -220,13 +219,13 @@ def _entities_named(found: Sequence[Word], knowledge: Knowledge) -> list[Node]:
 
 
 def _days(span: dates.DateSpan, text: str, log: Log) -> list[tuple[int, int]]:
-    """The days that a date means. "In March" is the latest March in which anything was said."""
+    """The days that a date means. "In March" is the latest March that memory knows anything of."""
     first, last = span.start.toordinal(), span.end.toordinal()
-    phrase, said = text[span.begin : span.stop], log["day"]
+    phrase = text[span.begin : span.stop]
     if not span.bound and _MONTH.search(phrase) and not _ANCHORED.search(phrase):
         for years in range(30):
             shifted = _years_before(span.start.date(), years), _years_before(span.end.date(), years)
-            if ((said >= shifted[0]) & (said <= shifted[1] + 7)).any():
+            if any(((days >= shifted[0]) & (days <= shifted[1])).any() for days in (log["day"], log["days"][:, 0, 0])):
                 return [shifted]
     return [(first, last)]
 

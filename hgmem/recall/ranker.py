@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from hgmem.recall.matching import Values
+from hgmem.recall.encoding import Values
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 
@@ -49,7 +49,7 @@ class Ranker:
 
     def leaning(self, leans: Mapping[str, float]) -> Values:
         """The weights for one query."""
-        return np.array([leans.get(name, 0.0) for name in self.weights]) @ np.array(list(self.weights.values()))
+        return np.asarray(np.dot([leans.get(name, 0.0) for name in self.weights], list(self.weights.values())))
 
     def confidence(self, clues: Mapping[str, float]) -> float:
         """From 0 to 1: how likely it is that the best candidates bear on the query."""

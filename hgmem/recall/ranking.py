@@ -10,8 +10,9 @@ import numpy as np
 from hgmem.embed import CrossEncoder
 from hgmem.recall import signals
 from hgmem.recall.arrays import Rows
+from hgmem.recall.encoding import Values
 from hgmem.recall.feedback import Habits
-from hgmem.recall.matching import Mask, Values
+from hgmem.recall.matching import Mask
 from hgmem.recall.passages import excerpt
 from hgmem.recall.ranker import Ranker
 from hgmem.recall.scope import Scope
@@ -20,6 +21,7 @@ CANDIDATES = 160
 
 _TOP = 20
 _SOFTNESS = 3.0
+_BINDING = 3.0
 _USEFUL = 0.7
 _RERANKED = 30
 _RERANKER_WEIGHT = 0.25
@@ -84,6 +86,8 @@ class Judge:
         groups = np.array([name.partition(".")[0] for name in ranker.names])
         weighed = matrix * ranker.leaning(reading.leans)
         added = {group: weighed[:, groups == group].sum(axis=1) for group in signals.GROUPS}
+        # To overlook an allergy costs more than to overlook a taste, which no fit to equal labels can know.
+        added["preferences"] += _BINDING * reading.signals.get("preferences.binding", 0)
         if self.habits.useful and "feedback" not in self.scope.request.without:
             useful = np.array([log.ids[row] in self.habits.useful for row in rows.tolist()])
             added["feedback"] = matrix @ self.habits.adjustment(ranker) + _USEFUL * useful

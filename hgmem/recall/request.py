@@ -36,16 +36,9 @@ class Request:
     """Groups of signals to switch off."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.query, str):
-            raise InputError(f"A query must be text, not {type(self.query).__name__}.")
-        if not isinstance(self.top_k, int | np.integer) or self.top_k < 0:
-            raise InputError(f"top_k must be a whole number, 0 or more, not {self.top_k!r}.")
-        if self.layers is not None:
-            layers = (self.layers,) if isinstance(self.layers, str) else tuple(self.layers)
-            object.__setattr__(self, "layers", layers)
-            if not layers:
-                raise InputError(f"No layer was given. Leave `layers` out, or choose from {', '.join(LAYERS)}.")
-            _check("layer", layers, LAYERS)
+        if self.layers is not None and not self.layers:
+            raise InputError(f"No layer was given. Leave `layers` out, or choose from {', '.join(LAYERS)}.")
+        _check("layer", self.layers or (), LAYERS)
         check_groups(self.without)
 
     def visible(self, log: Log) -> Mask:

@@ -14,9 +14,9 @@ import numpy as np
 
 from hgmem.recall import spread
 from hgmem.recall.arrays import Rows
-from hgmem.recall.encoding import TRAITS, Floats, unit
-from hgmem.recall.matching import Mask, Matches, Values
-from hgmem.recall.pool import EARLIER, HEARD, LATER, REPLY, SELF, Pool
+from hgmem.recall.encoding import TRAITS, Floats, Values, unit
+from hgmem.recall.matching import Mask, Matches
+from hgmem.recall.pool import CROWD, EARLIER, HEARD, LATER, REPLY, SELF, Pool, background
 
 GROUPS = (
     *("keywords", "meaning", "words", "neighbours", "episode", "speaker", "time", "graph", "preferences", "content"),
@@ -57,6 +57,7 @@ class _Reader:
         self.matches, self.rows, self.pool = matches, rows, Pool(matches, rows, visible)
         self.log, self.query, self.weights = matches.log, matches.query, matches.weights
         self.own = slice(len(rows))
+        self._crowd = min(1.0, len(rows) / CROWD)  # what a handful of messages have in common means little
         self.match = self.pool.match[self.own]
         self.by_person = ~self.log["assistant"][rows]
         self.by_subject = np.isin(self.log["speaker"][rows], self.query.speakers) & (not self._wants("reply"))
@@ -69,9 +70,11 @@ class _Reader:
 
     def keywords(self) -> Group:
         bm25, sections = self.pool.bm25[self.own], np.unpackbits(self.pool.sections[self.own, None, :], axis=1)
+        cover = self.pool.exact[self.own] @ self.weights
         return {
             "bm25": bm25 / max(bm25.max(), 0.2),
-            "cover": self.pool.exact[self.own] @ self.weights,
+            "cover": cover,
+            "alone": np.sqrt(cover**4 / ((cover**4).sum() + 0.05)),
             "section": (sections @ self.weights).max(axis=1),
         }
 
@@ -105,7 +108,7 @@ class _Reader:
             return more
 
         together = unit(vectors[self.own] + 0.6 * vectors[around[HEARD]] + 0.4 * vectors[around[EARLIER]])
-        centred = unit(vectors - vectors[:-1].mean(axis=0))
+        centred = unit(vectors - vectors[:-1].mean(axis=0)) * self._crowd
         return {
             "with_heard": gain(pool.nearest, HEARD),
             "with_exchange": gain(pool.nearest, HEARD, REPLY),
@@ -185,6 +188,9 @@ class _Reader:
             "asked_for": stated & self._wants("likes"),
             "for_advice": stated & advice,
             "match": self.matches.wish[self.rows] * advice,
+            "area": self.pool.area[self.own],
+            "in_area": self.pool.wish_area[self.own],
+            "binding": self.pool.wish_area[self.own] * self.has["constraints"],
             "against": (self.has["dislikes"] | self.has["constraints"]) & advice,
         }
 
@@ -201,7 +207,7 @@ class _Reader:
             **{name: has[name] for name in ("dates", "facts", "events", "ends_asking")},
             "rarity": self.log.rarity(self.rows) * self.by_person,
             "repeated": np.sort(self._likeness, axis=1)[:, -5:].mean(axis=1),
-            "generic": vectors @ unit(vectors.mean(axis=0)),
+            "generic": vectors @ unit(vectors.mean(axis=0)) * self._crowd,
             "has_number": has["numbers"] & self._wants("number", "duration"),
             "has_place": has["places"] & self._wants("place"),
             "has_name": has["names"] & self._wants("name", "place"),
@@ -211,7 +217,7 @@ class _Reader:
         return {
             "always": 1.0,
             "assistant": min(1.0, 2.5 * float(self.log["assistant"][self.pool.rows].mean())),
-            **{want: float(self._wants(want)) for want in ("advice", "all", "plural", "past", "when")},
+            **{want: float(self._wants(want)) for want in ("advice", "all", "plural", "past", "when", "keywords")},
             "dated": float(bool(self.query.days)),
             "short": 1 / max(len(self.weights), 1),
             "broad": min(1.0, float(np.log1p((self.match > 0.6).sum())) / 4),
@@ -234,7 +240,7 @@ class _Reader:
         centred = unit(vectors - vectors.mean(axis=0))
         likeness: Floats = centred @ centred.T
         np.fill_diagonal(likeness, 0)
-        return likeness * min(1.0, len(vectors) / 50)  # a handful has no common ground to leave aside
+        return likeness * self._crowd
 
     def _wants(self, *any_of: str) -> bool:
         return not self.query.wants.isdisjoint(any_of)
@@ -242,5 +248,6 @@ class _Reader:
 
 def _standard(columns: Values) -> Values:
     """How far each value stands out in its column."""
-    scores: Values = (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 0.03)
+    padded = np.concatenate([columns, background(len(columns), columns.shape[1])])
+    scores: Values = (columns - padded.mean(axis=0)) / (padded.std(axis=0) + 0.03)
     return scores

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hgmem.recall.arrays import Codes, Rows
+from hgmem.recall.encoding import Values
 from hgmem.recall.knowledge import Knowledge
 from hgmem.recall.log import Log
-from hgmem.recall.matching import Values
 
 DAMPING = 0.7
 
@@ -22,30 +22,32 @@ class Web:
     hubs: Rows
     ids: list[str]
     degrees: Values
-    """Each hub's messages in the whole graph. What flows to those that are no candidates is lost."""
+    """An entity's counts all its messages, and what flows to those that are no candidates is lost."""
 
 
 def weave(rows: Rows, log: Log, knowledge: Knowledge) -> Web:
     """The part of the graph around some messages."""
     speakers = {entity for (entity, _), count in log.voices.items() if count}
-    codes, edges, degrees, topics = Codes(), [], {}, {}
+    codes, edges, degrees, topics = Codes(), [], dict[str, int](), dict[str, list[str]]()
     for member, row in enumerate(rows.tolist()):
-        hubs = {}
+        hubs = {item.id for item in knowledge.holders("EVIDENCE", log.ids[row])}
         for type_, other, _ in log.links[row]:
             if type_ == "MENTIONS" and other not in speakers:
-                hubs[other] = len(log.mentioning[other])
+                hubs.add(other)
+                degrees[other] = len(log.mentioning[other])
             elif type_ == "PART_OF" and other in knowledge.nodes:
                 if other not in topics:
                     summaries = knowledge.linked(knowledge.nodes[other], "SUMMARIZES")
-                    topics[other] = {s.id: 0 for s in summaries if s.props.get("kind") == "topic"}
-                hubs |= topics[other]
-        for item in knowledge.holders("EVIDENCE", log.ids[row]):
-            hubs[item.id] = 0
-        degrees |= hubs
-        edges += [(member, codes[hub]) for hub in sorted(hubs)]
+                    topics[other] = [summary.id for summary in summaries if summary.props.get("kind") == "topic"]
+                hubs.update(topics[other])
+        for hub in sorted(hubs):
+            edges += member, codes[hub]
     members, hubs_ = np.array(edges, np.intp).reshape(-1, 2).T
     return Web(
-        members, hubs_, list(codes), np.maximum([degrees[hub] for hub in codes], np.bincount(hubs_)).astype(float)
+        members,
+        hubs_,
+        list(codes),
+        np.maximum([degrees.get(hub, 0) for hub in codes], np.bincount(hubs_)).astype(float),
     )
 
 

@@ -18,6 +18,9 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])+"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|{_LETTERS}(?:['’](?:s|t|m|d|re|ve|ll)\b)?", re.IGNORECASE)
+# Short cuts for ASCII text, which give what `split` would.
+_WHOLE_WORD = re.compile(r"([a-z0-9]+)(?:'(?:s|t|m|d|re|ve|ll)\b)?")
+_SIMPLE_NAME = re.compile(r"[A-Za-z0-9]{1,40}(?: [A-Za-z0-9]{1,40})*")
 
 
 def vocabulary(words: str) -> frozenset[str]:
@@ -73,7 +76,7 @@ def split(text: str) -> Iterator[tuple[str, int, int]]:
 
 def plain(text: str) -> str:
     """A name in the form under which it is looked up."""
-    return text.lower() if text.isascii() and text.isalpha() else " ".join(word for word, _, _ in split(text))
+    return text.lower() if _SIMPLE_NAME.fullmatch(text) else " ".join(word for word, _, _ in split(text))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -86,7 +89,10 @@ def term(word: str) -> int:
 
 def terms(text: str) -> set[int]:
     """The terms of a text's content words."""
-    return {term(word) for word, _, _ in split(text) if word not in STOP}
+    found = (
+        _WHOLE_WORD.findall(text.lower().replace("won't", "will")) if text.isascii() else [w for w, _, _ in split(text)]
+    )
+    return {term(word[:40]) for word in set(found) - STOP}
 
 
 def _fold(word: str) -> str:

@@ -1,0 +1,152 @@
+import random
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from hgmem import embed, schema
+from hgmem.errors import StoreError
+from hgmem.graph import Head
+from hgmem.recall import Index, Request, encode, spread
+from hgmem.recall.arrays import Postings
+from hgmem.recall.encoding import POSTING
+from hgmem.records import Analysis, Claim, Message
+
+QUERIES = [
+    "Where do I live?",
+    "sourdough",
+    "What should I cook?",
+    "What happened in March?",
+    "Who is my sister?",
+    "the",
+]
+MODEL = embed.load()
+
+
+@dataclass
+class Graph:
+    """A view of some nodes, each with the revision that put it."""
+
+    head: Head
+    puts: list
+    scans: int = 0
+
+    def scan(self, label, since=0):
+        self.scans += 1
+        latest = {node.id: (revision, node) for revision, node in self.puts if revision <= self.head.revision}
+        return (node for revision, node in latest.values() if revision > since and node.label == label)
+
+
+@pytest.fixture(scope="module")
+def nodes(tessa):
+    return tessa._read("tessa", lambda view: [node for label in schema.LABELS for node in list(view.scan(label))])
+
+
+def loaded(nodes):
+    index = Index("tessa", MODEL)
+    index.sync(Graph(Head(1, "e"), [(1, node) for node in nodes]))
+    return index
+
+
+def answers(index):
+    return [index.search(Request(query, datetime(2025, 7, 1, tzinfo=UTC))) for query in QUERIES]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_results_depend_on_neither_order_nor_increments(nodes, seed):
+    chance = random.Random(seed)
+    puts = [(chance.randint(1, 4), node._replace(links=node.links[::2])) for node in chance.sample(nodes, 100)]
+    early = {node.id for _, node in puts}
+    puts += [
+        (chance.randint(5 if node.id in early else 1, 8), node._replace(links=node.links[::-1]))
+        for node in chance.sample(nodes, len(nodes))
+    ]
+    index = Index("tessa", MODEL)
+    for revision in range(1, 9):
+        index.sync(Graph(Head(revision, "e"), puts))
+        index.search(Request("my sister's dog", datetime.now(UTC)))  # with links to nodes that have not come yet
+    assert answers(index) == answers(loaded(nodes))
+
+
+def test_both_stores_give_the_same_hits(tessa, memory):
+    tessa.copy(memory, "tessa")
+    for query in QUERIES:
+        assert memory.search(query, "tessa", now="2025-07-01") == tessa.search(query, "tessa", now="2025-07-01")
+
+
+def test_identical_messages_keep_one_order(embedded):
+    embedded.add([{"content": "Ping.", "conversation": str(i)} for i in range(200)], "tessa", at="2024-01-01")
+    nodes = embedded._read("tessa", lambda view: list(view.scan("Message")))
+    assert answers(loaded(nodes)) == answers(loaded(nodes[::-1]))
+
+
+@pytest.mark.parametrize("labels", [("Fact", "Entity"), ("Message",)])
+def test_deleted_nodes_go(nodes, labels):
+    gone = {node.id for node in nodes[::3] if node.label in labels}
+    kept = [node for node in nodes if node.id not in gone]
+    index = loaded(nodes)
+    index.sync(Graph(Head(2, "e", deleted=tuple((2, id_) for id_ in gone)), [(1, node) for node in kept]))
+    assert answers(index) == answers(loaded(kept))
+
+
+def test_an_unchanged_head_reads_nothing_and_a_new_epoch_starts_afresh(nodes):
+    index, same = loaded(nodes), Graph(Head(1, "e"), [])
+    size = index.nbytes
+    index.sync(same)
+    assert (same.scans, index.nbytes) == (0, size)
+    index.sync(Graph(Head(1, "other"), []))
+    assert answers(index) == [[]] * len(QUERIES)
+    assert index.nbytes < size / 10
+
+
+@pytest.mark.parametrize("damage", [lambda blob: b"", lambda blob: b"\x63" + blob[1:], lambda blob: blob[:70]])
+def test_a_blob_that_cannot_be_read_names_the_remedy(nodes, damage):
+    with pytest.raises(StoreError, match="hgmem rebuild"):
+        loaded([node._replace(index=damage(node.index)) for node in nodes if node.label == "Message"])
+
+
+def test_encoding_keeps_nothing_of_the_previous_message():
+    message, borrowed = Message("Yes, I do."), Claim("preference", "likes jazz", kind="taste", from_previous=True)
+    bare = encode(message, Analysis(), MODEL)
+    assert encode(message, Analysis(claims=(borrowed,)), MODEL) == bare
+    assert encode(message, Analysis(claims=(replace(borrowed, from_previous=False),)), MODEL) != bare
+    assert np.linalg.norm(np.frombuffer(bare[0], "<f2")) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("text", ["", " ", "\ud800", "a" * 200_000, "Go on. " * 20_000, "x\n" * 2900], ids=len)
+@pytest.mark.parametrize("role", ["user", "assistant"])
+def test_the_model_reads_a_bounded_amount_of_any_message(text, role):
+    class Counting:
+        name, read = "counting", 0
+
+        def embed(self, texts, *, query=False):
+            self.read += sum(len(one) + 20 for one in texts)
+            return np.ones((len(texts), 4), np.float32)
+
+    model = Counting()
+    encode(Message(text, role=role), Analysis(), model)
+    assert 0 < model.read < 9000
+
+
+def test_postings_survive_merging():
+    chance, postings, expected = np.random.default_rng(0), Postings(), {}
+    for batch in range(4):
+        rows, terms = np.arange(20_000) + 20_000 * batch, chance.choice([0, 5, 2**28 - 1], 20_000)
+        postings.extend(rows, np.array([(term << 4 | 1, 1) for term in terms.tolist()], POSTING))
+        expected |= dict(zip(rows.tolist(), terms.tolist(), strict=True))
+    for term in (0, 5, 6, 2**28 - 1):
+        holders = [row for row in expected if expected[row] == term]
+        assert sorted(postings.find(term)[0].tolist()) == holders
+        assert postings.count(np.array([term])) == len(holders)
+
+
+def test_pagerank_agrees_with_networkx():
+    edges = [(0, 0), (1, 0), (1, 1), (2, 1), (3, 1), (3, 2), (0, 2)]
+    members, hubs = np.array(edges).T
+    seeds = np.array([0.7, 0.0, 0.3, 0.0])
+    ours = spread.pagerank(spread.Web(members, hubs, list("abc"), np.bincount(hubs).astype(float)), seeds, steps=40)
+    graph = nx.Graph((member, f"hub{hub}") for member, hub in edges)
+    theirs = nx.pagerank(graph, spread.DAMPING, dict(enumerate(seeds)), tol=1e-10)
+    assert ours == pytest.approx([theirs[member] for member in range(4)], abs=1e-6)
