@@ -48,6 +48,8 @@ JAVA_OPTIONS = [
     "--add-opens=java.base/java.io=ALL-UNNAMED",
     "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
 ]
+# Ends the server if the tests are killed before they can: its input closes when their process does.
+WATCHDOG = "import os, sys; sys.stdin.read(); os.kill(int(sys.argv[1]), 9)"
 
 
 class ServerError(Exception):
@@ -107,7 +109,7 @@ class Server:
         self.password = password
         self.port = port or _claim(0)
         self.uri = f"bolt://127.0.0.1:{self.port}"
-        self.process = None
+        self.process = self._watchdog = None
 
     def start(self, detach=False):
         """Return once it answers queries."""
@@ -128,6 +130,10 @@ class Server:
                 stderr=log,
                 start_new_session=detach,
             )
+        if not detach:
+            self._watchdog = subprocess.Popen(
+                [sys.executable, "-c", WATCHDOG, str(self.process.pid)], stdin=subprocess.PIPE, start_new_session=True
+            )
         try:
             self._wait()
         except BaseException:
@@ -137,10 +143,10 @@ class Server:
 
     def stop(self):
         """Kill it, as a power cut would. Whatever was committed is recovered at the next start."""
-        if self.process:
-            self.process.kill()
-            self.process.wait()
-            self.process = None
+        for process in filter(None, (self._watchdog, self.process)):
+            process.kill()
+            process.communicate()
+        self.process = self._watchdog = None
 
     def _wait(self):
         log = self.folder / "console.log"
