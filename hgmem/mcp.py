@@ -86,7 +86,7 @@ class _Tools:
     ) -> str:
         """Events and plans, latest first: all, or those that concern one person. `skip` pages back in time."""
         events = self._memory.timeline(self._user, person=person)[::-1][skip:]
-        lines = [f"{row.when or 'undated'} ({row.status}): {row.text}" for row in events[:limit].itertuples()]
+        lines = [f"{row['when'] or 'undated'} ({row['status']}): {row['text']}" for _, row in events[:limit].iterrows()]
         return _lines(lines, "No events.", len(events))
 
     def cypher(self, query: Text, parameters: dict[str, Any] | None = None) -> str:
@@ -151,7 +151,7 @@ def _bounded(tool: Callable[..., str]) -> Callable[..., str]:
 
 
 def _hit(hit: Hit) -> str:
-    about = [hit.id, hit.layer, hit.at and hit.at.date().isoformat(), hit.speaker and _cut(hit.speaker, 40)]
+    about = [hit.id, hit.layer, str(hit.at.date()) if hit.at else "", _cut(hit.speaker or "", 40)]
     sources = _cut(", ".join(hit.sources[:3]), 200)
     return f"[{' | '.join(filter(None, about))}{f' | from {sources}' if sources else ''}] {hit.text}"
 

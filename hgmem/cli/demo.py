@@ -79,7 +79,7 @@ def _recall(memory: Memory) -> None:
     for number, (question, as_of) in enumerate(_QUESTIONS):
         output.say("\n" * bool(number) + question + (f"  (as of {as_of})" if as_of else ""), bold=True)
         for hit in memory.search(question, USER, top_k=1, as_of=as_of):
-            about = ", ".join(filter(None, [hit.layer, hit.at and hit.at.date().isoformat()]))
+            about = f"{hit.layer}, {hit.at.date()}" if hit.at else hit.layer
             output.say(output.wrapped(f"{hit.text}  [{about}]", "  "))
             quoted = f": “{hit.why.evidence[0]}”" if hit.layer != "message" and hit.why.evidence else ""
             output.say(output.wrapped(f"from message {', '.join(hit.sources)}{quoted}", "  "), fg="cyan")

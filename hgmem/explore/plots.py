@@ -24,6 +24,7 @@ ROWS = 30
 _CONFIDENT = 0.6  # what never reached a profile is not plotted either
 _LABEL_LENGTH = 58
 _INK, _QUIET, _RULE = "#0f172a", "#64748b", "#e2e8f0"
+_OPPOSITE = {"like": "dislike", "dislike": "like"}
 _POLARITIES = {"like": ("likes", "#0e8a94"), "dislike": ("dislikes", "#db2777")}
 
 
@@ -91,11 +92,16 @@ def _window(days: Sequence[float]) -> tuple[float, float]:
 def _preferences(nodes: Sequence[Node], name: str, subjects: dict[str, str]) -> Figure:
     """A row for each matter, so that a taste and the one that replaced it share a line."""
     matters: defaultdict[tuple[str, str], list[Node]] = defaultdict(list)
+    places: dict[tuple[str, str], tuple[str, str]] = {}
     for node in sorted(nodes, key=lambda node: (span(node)[0], node.id)):
         past = standing(node) == ENDED and node.props["confidence"] >= _CONFIDENT
         if node.props["kind"] != "instruction" and (past or not standing(node)):
             target = " ".join(re.findall(r"\w+", node.props["target"].casefold()))
-            matters[node.others("SUBJECT")[0], target].append(node)
+            # "I hate cats" takes the row of "I love my cat", but a new favourite gets a row of its own.
+            reversed_ = (places.get((id_, _OPPOSITE[node.props["polarity"]])) for id_ in node.others("SUPERSEDES"))
+            matter = next(filter(None, reversed_), (node.others("SUBJECT")[0], target))
+            places[node.id, node.props["polarity"]] = matter
+            matters[matter].append(node)
 
     def interest(run: list[Node]) -> tuple[bool, float]:
         return any(map(standing, run)), max(node.rank for node in run)
@@ -148,8 +154,9 @@ def _chart(title: str, labels: Sequence[str], total: int, chosen: str) -> tuple[
     axes.grid(color=_RULE, linewidth=0.6)
     axes.set_axisbelow(True)
     if labels:
-        locator = dates.AutoDateLocator(minticks=3, maxticks=8)
-        axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+        locator = dates.AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+        formatter = dates.ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
+        axes.xaxis.set(major_locator=locator, major_formatter=formatter)
     else:
         axes.set_xticks([])
         axes.text(0.5, 0.5, "Nothing with a date is known yet.", ha="center", color=_QUIET, transform=axes.transAxes)

@@ -1,14 +1,13 @@
 import importlib.util
 import json
-import subprocess
-import sys
+import random
 from collections import Counter
 from pathlib import Path
 
 import networkx as nx
 import pytest
 
-from hgmem import InputError
+from hgmem import InputError, Memory
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -83,22 +82,28 @@ def test_nothing_to_train_on_is_an_error_and_writes_no_file(embedded, tmp_path):
     assert not (tmp_path / "out.jsonl").exists()
 
 
-def test_the_pairs_drive_the_training_loop_in_the_docs(tessa, tmp_path, lacking):
+def test_the_pairs_drive_the_training_loop_in_the_docs(tessa, tmp_path, monkeypatch, lacking):
     if importlib.util.find_spec("sentence_transformers") is None:
         lacking("sentence-transformers is not installed.")
-    tessa.export(tmp_path / "pairs.jsonl", "tessa", format="pairs")
-    script = (DOCS / "training.md").read_text("utf-8").split("```python\n")[-1].partition("```")[0]
-    measure = """
-def whole_loss(trained):
-    with torch.no_grad():
-        features = [trained.eval().preprocess([pair[key] for pair in pairs]) for key in ("query", "evidence")]
-        return float(MultipleNegativesRankingLoss(trained)(features, None))
-print(whole_loss(SentenceTransformer(BASE)), whole_loss(SentenceTransformer("my-embedder")))
-"""
-    seeded = f"import random, torch; random.seed(0); torch.manual_seed(0)\n{script}{measure}"
+    import torch
+    from sentence_transformers import SentenceTransformer
 
-    done = subprocess.run([sys.executable, "-c", seeded], cwd=tmp_path, capture_output=True, text=True, check=False)
+    monkeypatch.chdir(tmp_path)
+    tessa.export("pairs.jsonl", "tessa", format="pairs")
+    random.seed(0)
+    torch.manual_seed(0)
+    script = {}
+    exec((DOCS / "training.md").read_text("utf-8").split("```python\n")[1].partition("```")[0], script)
 
-    assert done.returncode == 0, done.stderr
-    before, after = map(float, done.stdout.split()[-2:])
-    assert after < before
+    def loss_of(name):
+        model = SentenceTransformer(name, device="cpu").eval()
+        columns = [model.preprocess([pair[key] for pair in script["pairs"]]) for key in ("query", "evidence")]
+        with torch.no_grad():
+            return float(script["MultipleNegativesRankingLoss"](model)(columns, None))
+
+    assert loss_of("my-embedder") < loss_of(script["BASE"])
+    with Memory("tuned.hgmem") as tuned:
+        tuned.add("I love jazz.", "ana")
+    with Memory("tuned.hgmem", embedder="./my-embedder") as tuned:
+        tuned.rebuild()
+        assert "jazz" in tuned.search("What music do I like?", "ana")[0].text

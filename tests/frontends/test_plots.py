@@ -11,14 +11,14 @@ def rows(figure):
 
 
 def test_a_changed_taste_is_one_row_in_two_colours(memory):
-    memory.add("I love coffee.", "ana", at="2025-01-05")
-    memory.add("I hate coffee.", "ana", at="2025-04-05")
+    memory.add("I love olives.", "ana", at="2025-01-05")
+    memory.add("I hate the olives.", "ana", at="2025-04-05")
     memory.add("I love opera.", "ana", at="2025-04-06")
     memory.retract(next(one.id for one in memory.profile("ana").preferences if one.target == "opera"), "ana")
 
     figure = memory.plot("preferences", "ana")
 
-    assert rows(figure) == ["coffee"]
+    assert rows(figure) == ["olives"]
     liked, disliked = (line for line in figure.axes[0].lines if len(line.get_xdata()) == 2)
     assert liked.get_xdata()[1] - liked.get_xdata()[0] == 90
     assert liked.get_xdata()[1] == disliked.get_xdata()[0]

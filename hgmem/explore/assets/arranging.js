@@ -91,7 +91,7 @@ function untangle(list) {
     return own.reduce((total, [a, b]) => total + Math.abs(CLEARANCE - Math.min(...overlap(a, b)) - 70), sum);
   };
   let tried = 0;
-  for (let round = 0; round < 8; round++) {
+  for (let round = 0; round < 14; round++) {
     for (const one of list) {
       const own = lines.filter((line) => line.includes(one));
       let best = { x: one.x, y: one.y, cost: cost(one, own) };
