@@ -203,7 +203,8 @@ _RULES: list[tuple[set[str], str, Reader]] = [
     ),
     (
         set(WEEKDAY),
-        rf"(?<!every )(?<!each ){{LED}}?(?:{{WHICH}} )?(?P<weekday>{'|'.join(WEEKDAY)})\b{_TIME_OF_DAY}"
+        rf"(?<!every )(?<!each )(?<!black )(?<!good )(?<!cyber )"
+        rf"{{LED}}?(?:{{WHICH}} )?(?P<weekday>{'|'.join(WEEKDAY)})\b{_TIME_OF_DAY}"
         r"(?: (?:of )?(?P<relative>last|this|next) week\b)?",
         _weekday,
     ),
@@ -246,4 +247,9 @@ def read(text: str, words: frozenset[str], today: date | None, prefer: str) -> l
             kept.append(item)
         elif item[1] - item[0] > kept[-1][1] - kept[-1][0]:
             kept[-1] = item
-    return [(begin, stop, period) for begin, stop, period in kept if period]
+    dated = [(begin, stop, period) for begin, stop, period in kept if period]
+    for index in range(len(dated) - 1, 0, -1):
+        (begin, stop, _), (following, end, period) = dated[index - 1 : index + 1]
+        if text[begin:stop] in WEEKDAY and text[stop:following] in (" ", ", ") and period[0] == period[1]:
+            dated[index - 1 : index + 1] = [(begin, end, period)]  # "Saturday, 12 March" is one date
+    return dated

@@ -157,6 +157,8 @@ def is_asserted(verb: Token) -> bool:
     head, dep = verb.head, verb.dep_
     if dep == "advcl" and not child(verb, *_SUBJECTS):
         return False
+    if dep == "conj" and has_child(verb, "when", "whenever") and verb.tag_ != "VBD":
+        return False
     if dep == "ROOT":
         return True
     if dep == "conj":

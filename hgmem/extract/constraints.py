@@ -59,7 +59,7 @@ def _named_before(clause: Clause, noun: Token) -> list[Target]:
 
 
 def _is_listed(token: Token) -> bool:
-    return token.lower_ in ("and", "or", ",") or not (
+    return token.lower_ in ("and", "or", ",", "most", "all") or not (
         token.is_stop or token.is_punct or token.pos_ == "ADV" or _has_object(token)
     )
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from hgmem import dates
-from hgmem.extract.clauses import Clause, is_unmeant
-from hgmem.extract.lexicon import FACTS, GRAMMAR
-from hgmem.extract.reading import Reading
+from hgmem.extract.clauses import Clause
+from hgmem.extract.lexicon import FACTS
 from hgmem.extract.tree import NOUNS, VERBS, child, children, has_child, is_concrete, is_mine, lemma, object_of, word_at
 from hgmem.extract.wording import Phrase, companions, noun_phrase, predicate
 from hgmem.records import Claim
@@ -67,6 +66,8 @@ def _governs(clause: Clause, date: Token) -> bool:
     """Whether a date belongs to this clause: it is under its verb, or under a verb that shares its subject."""
     if date.sent != clause.verb.sent:
         return False
+    if word_at(date, 1) == "," and date.head.dep_ == "ccomp" and date.head.head.i < date.i < date.head.i:
+        return date.head.head.i == clause.verb.i  # "I got back yesterday, it was fun"
     for above in date.ancestors:
         if above.i == clause.verb.i:
             return True
@@ -110,6 +111,8 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
     done = clause.tense == "past" or (clause.perfect and not clause.progressive)
     if not (done or time.planned) or has_child(verb, "always", "ever") or (verb.dep_ == "relcl" and not time.span):
         return
+    if word == "do" and not child(verb, "dobj"):
+        return  # "like I did in Bali"
     if clause.perfect and (word in ("have", "live", "work", "own", "know")):
         return
     if any(has_child(thing, "no") for thing in children(verb, "dobj")):
@@ -121,6 +124,8 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
         main = object_of(verb, "about", "of") or verb
     if has_child(main, "not", "never") or (phrase := predicate(clause, reach=bool(time.span))) is None:
         return
+    if any(lemma(thing) in ("pic", "picture", "photo") for thing in children(main, "dobj")) and word == "take":
+        return  # only introduces an attachment
     occasion = any(lemma(token) in FACTS.occasions for token in phrase.tokens if token.pos_ in NOUNS)
     outing = any(
         lemma(t) in FACTS.life_events
@@ -147,7 +152,7 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
     else:
         if lemma(main) in FACTS.stative and not (word == "be" and clause.perfect and object_of(verb, "to")):
             return
-        if not (outing or _has_substance(main, phrase)) or verb.dep_ == "advcl":
+        if not (outing or _has_substance(main, phrase)) or verb.dep_ in ("advcl", "pcomp"):
             return
         news = has_child(verb, "just", "recently", "finally") or lemma(main) in FACTS.milestones
         if not (news or outing or occasion or is_specific(phrase)) or (word == "make" and not child(verb, "dobj")):
@@ -160,7 +165,10 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
             return
         if time.planned and not is_specific(phrase) and not (phrase.concrete and len(phrase.tokens) > 4):
             return
-        if clause.tense == "future" and not is_specific(phrase):
+        if any(lemma(t) == "day" and t.head.lower_ == "to" for t in phrase.tokens):
+            return
+        vague_plan = clause.tense == "future" or (time.planned and any(t.lower_ == "this" for t in phrase.tokens))
+        if vague_plan and not is_specific(phrase):
             return
         confidence = 0.55 if time.planned else 0.7
     yield _event(clause, phrase.text + companions(clause), time, confidence, phrase)
@@ -203,8 +211,8 @@ def _beginning(clause: Clause, time: When) -> Iterator[Claim]:
         return
     if phrase and (phrase.concrete or clause.progressive):
         yield _event(clause, f"{phrase.text} as of {now:%B %Y}", When(began[0], False), 0.5, phrase)
-    elif clause.by_speaker:
-        yield _event(clause, _quoted(verb.sent), When(began[0], False), 0.3, Phrase(clause.reading))
+    elif clause.by_speaker and len(_DURATION.findall(verb.sent.text)) == 1:
+        yield _event(clause, quoted(verb.sent), When(began[0], False), 0.3, Phrase(clause.reading))
 
 
 def _occasion(clause: Clause, time: When) -> Iterator[Claim]:
@@ -249,59 +257,5 @@ def _happening(clause: Clause, time: When) -> Iterator[Claim]:
             yield _event(clause, f"'s {thing.text} {phrase.text}", time, 0.75, phrase)
 
 
-def dated_remarks(reading: Reading, found: list[Claim]) -> Iterator[Claim]:
-    """Keep a date that no rule could word, as a weak event that quotes its sentence."""
-    now = reading.message.at
-    taken = {claim.span for claim in found if claim.start_at or claim.predicate == "birthday"}
-    for span, date in reading.dates if now else ():
-        sentence, verb = span.sent, next((t for t in span.root.ancestors if t.pos_ in VERBS), span.sent.root)
-        if now is None or reading.offsets(sentence) in taken or date.bound or date.start <= now <= date.end:
-            continue
-        farewell = (word_at(span[0], -2), word_at(span[0], -1)) == ("see", "you")
-        if farewell and date.start > now and "?" not in sentence.text:
-            text, offsets = f"plans to meet {reading.addressee or 'again'}", reading.offsets(sentence)
-            yield Claim(
-                "event", text, start_at=date.start, end_at=date.end, status="planned", confidence=0.4, span=offsets
-            )
-        if is_unmeant(span.root) or len(sentence) > 30 or "?" in sentence.text or any(map(_casts_doubt, sentence)):
-            continue
-        relative = not any(token.like_num and len(token) == 4 for token in span)
-        if not relative or not (date.start > now or _looks_back(span)) or has_child(verb, "you", "they", "he", "she"):
-            continue
-        acts = any(
-            t.pos_ == "VERB" and lemma(t) not in FACTS.stative | FACTS.noticing | {"take"} and has_child(t, "i", "we")
-            for t in sentence
-        )
-        judged = sentence.root.pos_ == "AUX" and child(sentence.root, "acomp", "attr") is not None
-        subject = child(sentence.root, "nsubj")
-        if judged and subject is not None and (subject.lower_ == "it" or subject.i in reading.dated):
-            continue  # "Last week was wild!"
-        acts |= any(token.lower_ == "happened" for token in sentence)
-        if not acts and not any(is_concrete(t) and t.dep_ != "npadvmod" and t.i not in reading.dated for t in sentence):
-            continue
-        taken.add(reading.offsets(sentence))
-        yield Claim(
-            "event",
-            _quoted(sentence),
-            about=reading.about(sentence),
-            start_at=date.start,
-            end_at=date.end,
-            status="planned" if date.start > now else "happened",
-            confidence=0.3,
-            span=reading.offsets(sentence),
-        )
-
-
-def _casts_doubt(token: Token) -> bool:
-    if token.lower_ == "if":
-        return word_at(token, 1) != "that"  # "if that's all right" is only manners
-    return token.lower_ in GRAMMAR.unsure and (token.lower_, word_at(token, 1)) != ("not", "so")
-
-
-def _looks_back(date: Span) -> bool:
-    plainly = any(token.lower_ in ("last", "ago", "yesterday", "past") for token in date)
-    return plainly or any(token.tag_ == "VBD" for token in date.sent)
-
-
-def _quoted(sentence: Span) -> str:
+def quoted(sentence: Span) -> str:
     return f'said "{sentence.text.strip().rstrip(" -–,;")}"'

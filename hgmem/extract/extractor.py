@@ -9,7 +9,7 @@ from functools import partial
 
 from hgmem.extract import answers
 from hgmem.extract.clauses import clauses
-from hgmem.extract.events import dated_remarks, events
+from hgmem.extract.events import events
 from hgmem.extract.facts import facts
 from hgmem.extract.general import general
 from hgmem.extract.instructions import instructions
@@ -18,6 +18,7 @@ from hgmem.extract.preferences import preferences
 from hgmem.extract.prose import Prose, is_role_play, own_words, sets_persona
 from hgmem.extract.reading import Reading
 from hgmem.extract.relations import relations, roles
+from hgmem.extract.remarks import dated_remarks
 from hgmem.extract.word_order import by_word_order
 from hgmem.records import Analysis, Claim, Message
 

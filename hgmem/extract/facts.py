@@ -106,7 +106,7 @@ def _being(clause: Clause) -> Iterator[Claim]:
         elif part.lower_ in FACTS.conditions - FACTS.qualified_conditions and word == "be":
             yield from fact(clause, "health", "be", phrase.text, alone, f"health:{key([part])}")
         elif lemma(part) in FACTS.identities or part.lower_ in FACTS.identities:
-            if not is_mine(part) and not child(part, "poss"):
+            if not has_child(part, "the") and not child(part, "poss"):
                 yield from fact(
                     clause, "is", "be", phrase.text, phrase, f"is:{key(phrase.tokens)}", change=change, sure=0.8
                 )

@@ -59,7 +59,10 @@ def _goal(clause: Clause) -> Iterator[Claim]:
 
 
 def _is_notable(phrase: Phrase) -> bool:
-    return is_specific(phrase) or any(lemma(token) in FACTS.occasions | FACTS.belongings for token in phrase.tokens)
+    return is_specific(phrase) or any(
+        lemma(token) in FACTS.occasions or (token.dep_ == "dobj" and lemma(token) in FACTS.belongings)
+        for token in phrase.tokens
+    )
 
 
 def _aim(clause: Clause) -> Iterator[Claim]:
@@ -89,17 +92,27 @@ def _habit(clause: Clause) -> Iterator[Claim]:
                 claim = replace(claim, start_at=date.start, end_at=date.end)
             yield replace(claim, text=f"has stopped {phrase.text}")
         return
-    if clause.unreal or clause.progressive or clause.perfect or (clause.tense == "past" and not clause.used_to):
+    modal = any(token.tag_ == "MD" for token in clause.auxiliaries)
+    if (
+        modal
+        or clause.unreal
+        or clause.progressive
+        or clause.perfect
+        or (clause.tense == "past" and not clause.used_to)
+    ):
         return
     regular = any(
         token.lower_ in FACTS.frequencies for token in verb.subtree if token.head.pos_ != "VERB" or token.head == verb
     )
+    regular = regular and not any(token.lower_ == "every" and token.head.lower_ == "way" for token in verb.subtree)
     if clause.lemma in FACTS.stative - {"stay"} or not (regular or clause.lemma in FACTS.habit_verbs):
         return
     phrase = predicate(clause)
     if phrase is None or not (
         phrase.concrete or (clause.lemma in FACTS.habit_verbs and not child(verb, "dobj", "prt"))
     ):
+        return
+    if clause.lemma in ("practice", "practise", "play", "use", "manage", "lead", "grow") and not phrase.concrete:
         return
     slot = f"habit:{key([verb, *children(verb, 'dobj')])}"
     if clause.used_to or clause.ended:
@@ -117,6 +130,8 @@ def _pursuit(clause: Clause) -> Iterator[Claim]:
     verb, word = clause.verb, clause.lemma
     if not clause.progressive or clause.tense != "present" or clause.negated or clause.unreal or not clause.auxiliaries:
         return
+    if any(lemma(thing) == "job" for thing in children(verb, "dobj")):
+        return  # "doing a good job"
     if word in FACTS.stative or word in FACTS.steering - {"learn", "take", "use", "do"} or word in FACTS.wishes:
         return
     objects = children(verb, "dobj", "acomp") or [t for p in children(verb, "prep") for t in children(p, "pobj")]
@@ -128,6 +143,8 @@ def _pursuit(clause: Clause) -> Iterator[Claim]:
 
 def _other(clause: Clause) -> Iterator[Claim]:
     verb = clause.verb
+    if verb.tag_ not in ("VBP", "VBZ") or any(has_child(thing, "this", "that") for thing in verb.subtree):
+        return
     if clause.subject.lower_ == "we":
         return  # often people at large, or a company's own copy
     if clause.tense != "present" or clause.unreal or clause.negated or clause.progressive or clause.perfect:

@@ -91,7 +91,7 @@ def having(clause: Clause) -> Iterator[Claim]:
 
 def _is_possession(clause: Clause, noun: Token) -> bool:
     if lemma(noun) in FACTS.belongings:
-        return True
+        return clause.lemma != "have" or not has_child(noun, "the")
     return clause.lemma == "own" or (
         clause.lemma in ("have", "buy") and noun.pos_ == "PROPN" and has_child(noun, "a", "an")
     )

@@ -28,8 +28,8 @@ _ASKING = {question.split()[0] for question in _QUESTIONS}
 def stand_in(doc: Doc, dictionary: frozenset[str]) -> Doc:
     """The document to parse in place of `doc`. "Enjoy" is always a verb, while "like" and "love" often are not."""
     words = [token.text for token in doc]
-    for token, before in zip(doc, ["", *words], strict=False):
-        if token.lower_ in _MISREAD or before in ("eat", "drink", "type"):
+    for token, last_word in zip(doc, ["", *words], strict=False):
+        if token.lower_ in _MISREAD or last_word in ("eat", "drink", "type"):
             words[token.i] = _plainer(token)
         elif _is_odd_name(token, dictionary):
             words[token.i] = "Anna"

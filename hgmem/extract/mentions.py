@@ -214,7 +214,11 @@ class Mentions:
     def _names_of(self, noun: Token) -> list[Span]:
         """The names given to a relative or pet: next to the noun, by "named", or across "is"."""
         doc, verb = self._doc, noun.head
-        found = children(noun, "appos")
+        found = [
+            name
+            for name in children(noun, "appos")
+            if not has_child(name, "not") and word_at(name.left_edge, -1) != "not"
+        ]
         if noun.i + 1 in self._names and noun.whitespace_:
             found.insert(0, doc[noun.i + 1])
         for offset in (1, 2):

@@ -45,6 +45,8 @@ def preferences(clause: Clause) -> list[Claim]:
 def _verb(clause: Clause) -> Iterator[Claim]:
     verb, word = clause.verb, clause.lemma
     first = child(verb, "dobj", "xcomp")
+    if not clause.negated and any(token.lower_ == "can" for token in clause.auxiliaries):
+        return  # "now I can enjoy my evenings"
     if first is None and word in _VERBS:
         first = next((t for t in verb.rights if t.i == verb.i + 1 and t.pos_ in (*NOUNS, "VERB", "ADJ")), None)
     if first is None and word in _VERBS and (misread := child(verb, "ccomp")) is not None and misread.i > verb.i:
@@ -99,7 +101,11 @@ def _relative(clause: Clause) -> Iterator[Claim]:
     if noun.dep_ == "attr":
         noun = child(noun.head, "nsubj", "csubj") or noun
         noun = meant[1] if noun.pos_ == "PRON" and (meant := clause.reading.thing_before(noun)) else noun
-    elif noun.dep_ == "pobj" and noun.head.head.pos_ in NOUNS and noun.head.lower_ != "of":
+    elif (
+        noun.dep_ == "pobj"
+        and (noun.head.head.pos_ in NOUNS or noun.head.head.dep_ == "acl")
+        and noun.head.lower_ != "of"
+    ):
         return  # it could be either noun
     elif clause.verb.left_edge.lower_ != "which" and (
         child(noun, "det", "amod") or clause.negated or noun.dep_ == "ROOT"

@@ -45,8 +45,8 @@ _SUBJECTLESS = re.compile(
     r"(?:^|(?<=[.!?-] )|(?<=, )(?=just \w+ing |went |got back ))(?![^.!?\n]{0,200}\?)(?="
     rf"(?:{any_of(PROSE.before_subjectless)} )?{any_of(PROSE.subjectless)} (?!(?:is|was|you|it|that|to hear)\b)\w"
     r"|hate (?:it|them)\b"
-    r"|(?:just |really )?(?:don't|do not|can't|cannot) (?:really )?(?:like|stand) "
-    r"|(?P<have>been \w+ing )|(?P<am>going to (?!the |a )|just (?:watch|read|play|listen|eat|drink)ing ))",
+    r"|(?:just |really )?(?:don'?t|do not|can'?t|cannot) (?:really )?(?:like|stand) "
+    r"|(?P<have>been \w+ing )|(?P<am>gonna |just (?:watch|read|play|listen|eat|drink)ing ))",
     re.I | re.M,
 )
 _LAUGH = re.compile(r"(?<=\w),? (?:lol|lmao|haha+|hehe|btw|by the way)\b([.!?,])?", re.I)
@@ -94,8 +94,8 @@ def own_words(text: str, dictionary: frozenset[str]) -> Prose:
         return Prose("")
     prose = prose.edited([(*m.span(), _tidy(m, len(prose.text))) for m in _SPACE.finditer(prose.text)])
     prose = prose.edited([(*laugh.span(), laugh[1] or ".") for laugh in _LAUGH.finditer(prose.text)])
-    prose = prose.edited(list(_respellings(prose.text)))
-    return prose.edited([_with_subject(match) for match in _SUBJECTLESS.finditer(prose.text)])
+    prose = prose.edited([_with_subject(match) for match in _SUBJECTLESS.finditer(prose.text)])
+    return prose.edited(list(_respellings(prose.text)))
 
 
 def is_pleasantry(word: str) -> bool:

@@ -118,6 +118,8 @@ class Reading:
             stop, start = start, self.doc[start - 1].sent.start
         if any(map(is_concrete, self.doc[: pronoun.i])) or pronoun.i > 12 or not self.before:
             return None
+        if self.among_people and not (self.previous and self.previous.text.rstrip().endswith("?")):
+            return None  # most likely praise for what the other has just shown
         found = self.before._prominent(self.before.doc[:], plural)
         return (self.before, found) if found is not None and not child(found, "poss") else None
 
@@ -132,7 +134,13 @@ class Reading:
             ):
                 continue
             activity = token.tag_ == "VBG" and token.dep_ == "xcomp" and lemma(token) not in ("do", "be", "have")
-            contained = token.dep_ != "pobj" and lemma(token) in ENTITIES.containers and child(token, "prep")
+            idiom = (
+                token.dep_ == "pobj"
+                and token.head.lower_ in ("in", "on", "at")
+                and not token.n_lefts
+                and token.tag_ == "NN"
+            )
+            contained = idiom or (token.dep_ != "pobj" and lemma(token) in ENTITIES.containers and child(token, "prep"))
             if (is_concrete(token) or activity) and is_plural(token) == plural and not contained:
                 fitting.append(token)
         return min(fitting, key=lambda token: (_PROMINENCE[token.dep_], -token.i), default=None)

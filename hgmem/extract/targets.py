@@ -45,6 +45,10 @@ def targets(clause: Clause, first: Token, *, liked: bool = True) -> Iterator[Tar
     if first.lower_ in _PRONOUNS or (first.lower_ == "stuff" and word_at(first, -1) == "that"):
         yield from _meant_by(reading, first)
         return
+    if has_child(first, "his", "her") and clause.who is None and reading.person_before(first) is None:
+        return
+    if first.text == reading.addressee:
+        return
     items = conjuncts(first)
     whole = is_pair(first)
     named = reading.mentions.name_at(first)
@@ -74,6 +78,8 @@ def _meant_by(reading: Reading, pronoun: Token) -> Iterator[Target]:
     elif word_at(pronoun, 1) in ("when", "that", "if") or (
         pronoun.lower_ in ("that", "this") and pronoun.dep_ != "nsubj"
     ):
+        return
+    if word_at(pronoun, 1) == '"':
         return
     if found := reading.thing_before(pronoun):
         source, noun = found
@@ -149,6 +155,10 @@ def _core_start(head: Token) -> int:
 
 def _says_something(phrase: Phrase, head: Token) -> bool:
     if head.pos_ in VERBS:
+        if any(thing.lower_ == "something" for thing in children(head, "dobj")):
+            return False
+        if head.tag_ == "VBZ" and not has_child(head, "when"):
+            return False
         if lemma(head) in ("hear", "say", "think", "know", "admit", "ask", "break", "bother", "tell"):
             return False
         plain = lemma(head) not in FACTS.stative | FACTS.steering - {"learn", "explore"}

@@ -139,6 +139,8 @@ def _before(token: Token) -> list[list[Token]]:
         if not words and word.is_punct and word.text != "?":
             continue
         name = word.pos_ in (*NOUNS, "ADJ") or word.lower_ in ("and", "the") or word.lower_ in TASTES.colours
+        if word.lower_ in _POINTS_AWAY:
+            return []
         if _ends_phrase(word) or not (name or (word.tag_ == "VBG" and not words)):
             break
         words.insert(0, word)
@@ -156,7 +158,11 @@ def _items(words: list[Token]) -> list[list[Token]]:
     for item in items:
         while item and (item[-1].is_stop or item[-1].lower_ in GRAMMAR.fillers) and item[-1].dep_ != "prt":
             item.pop()
-    return [item for item in items if 0 < len(item) <= _MAX_WORDS and (item is items[0] or item[0].tag_ not in _FINITE)]
+    return [
+        item
+        for item in items
+        if 0 < len(item) <= _MAX_WORDS and item[0].tag_ != "VBZ" and (item is items[0] or item[0].tag_ not in _FINITE)
+    ]
 
 
 _FINITE = ("VBP", "VBZ", "VBD", "VB")
@@ -252,8 +258,10 @@ def _favourite(reading: Reading, token: Token) -> Iterator[Found]:
             [item for item in _after(last.nbor()) if all(w.pos_ != "VERB" for w in item)], category, least
         )
         return
-    elif not (first.i and (first.nbor(-1).is_punct or first.nbor(-1).pos_ in NOUNS)) or (
-        following[0] and not last.nbor().is_punct
+    elif (
+        word_at(last, 1) == "-"
+        or not (first.i and (first.nbor(-1).is_punct or first.nbor(-1).pos_ in NOUNS))
+        or (following[0] and not last.nbor().is_punct)
     ):
         return
     yield from _as_favourite(_before(first), category, least)

@@ -77,7 +77,8 @@ class Phrase:
 
 def _reworded(token: Token) -> str:
     word = token.lower_
-    if word in _THIRD and token.text != "US" and (token.pos_ == "PRON" or word != "mine"):
+    in_title = token.text[0].isupper() and word != "i" and word_at(token, -1).isalpha() and not token.is_sent_start
+    if word in _THIRD and not in_title and (token.pos_ == "PRON" or word != "mine"):
         return str(_THIRD[word])
     word = _EXPANDED.get(word, word)
     if word == "'d":
@@ -199,6 +200,7 @@ def _restore_head(phrase: Phrase, clause: Clause) -> bool:
     if (inner := child(verb, "xcomp", "ccomp")) is not None:
         return child(inner, "dobj") is not None  # no gap: a run-on sentence, not a relative clause
     head = noun_phrase(clause.reading, verb.head, without=[verb], alone=True)
+    stranded = stranded or [t for t in children(verb, "prep") if t.i == verb.i + 1 and t.i + 1 in clause.reading.dated]
     gap = stranded[0] if stranded else verb
     if head is None or has_child(verb, "where", "when") or not is_concrete(verb.head) or gap not in phrase.tokens:
         return False
@@ -247,7 +249,8 @@ def _is_dispensable(reading: Reading, token: Token) -> bool:
     if token.lower_ in PROSE.pleasantries and (token.pos_ in ("INTJ", "X", "PROPN") or token.lower_ in ("lol", "haha")):
         return True
     mention = reading.mentions.at.get(token.i)
-    if token.dep_ == "npadvmod" and mention and mention.kind == "person":
+    addressed = token.dep_ in ("appos", "dep") and len(token) > 2 and reading.addressee.startswith(token.text)
+    if addressed or (token.dep_ == "npadvmod" and mention and mention.kind == "person"):
         return True
     inner = child(token, "pobj") if token.dep_ == "prep" else token
     if inner is None:
@@ -350,9 +353,10 @@ def _replace(phrase: Phrase, pronoun: Token, referent: Token | None) -> bool:
     if referent is None or referent.is_ancestor(pronoun):
         return False
     extras = children(referent, "relcl", "acl", "prep", "appos")
-    meant = noun_phrase(phrase.reading, referent, without=extras, alone=True)
+    pointing = [token for token in children(referent, "det") if token.lower_ in ("that", "those")]
+    meant = noun_phrase(phrase.reading, referent, without=extras + pointing, alone=True)
     if meant is None:
         return False
-    phrase.replaced[pronoun.i] = meant.text + ("'s" if pronoun.dep_ == "poss" else "")
+    phrase.replaced[pronoun.i] = "the " * len(pointing) + meant.text + ("'s" if pronoun.dep_ == "poss" else "")
     phrase.referents.append(referent)
     return True
