@@ -1,3 +1,4 @@
+import itertools
 import shutil
 from pathlib import Path
 
@@ -32,6 +33,29 @@ def test_copy_there_and_back_runs_no_model(source, database, tmp_path):
         assert there.copy(back, "ana") == {"ana": 39}
         assert (nodes(back, "ana"), back.users(), models.calls) == (nodes(source, "ana"), ["ana"], 0)
         assert there.add("Gone.", "cy", at="2025-01-01").added == 0
+
+
+def test_a_large_user_reaches_neo4j_in_stages_and_is_hidden_until_whole(source, empty_neo4j, monkeypatch):
+    from hgmem.stores.neo4j import store
+
+    monkeypatch.setattr(store, "LOAD_IN_STAGES", 50)
+    monkeypatch.setattr(store, "LOAD_BATCH", 30)
+    apply, stages = store.Commit.apply, itertools.count()
+
+    def failing(commit):
+        if next(stages) == 6:
+            raise KeyboardInterrupt
+        apply(commit)
+
+    monkeypatch.setattr(store.Commit, "apply", failing)
+    with Memory(**empty_neo4j) as memory:
+        with pytest.raises(KeyboardInterrupt):
+            source.copy(memory, "ana")
+        assert (memory.users(), memory.search("job", "ana")) == ([], [])
+        source.copy(memory, "ana")
+        assert nodes(memory, "ana") == nodes(source, "ana")
+        count = "MATCH ({user_id: 'ana'})-[r]->() RETURN count(r) AS n"
+        assert memory.cypher(count)["n"][0] == source.cypher(count)["n"][0]
 
 
 def test_a_different_memory_is_overwritten_only_if_asked(source, embedded):

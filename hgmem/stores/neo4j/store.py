@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import secrets
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -11,7 +12,8 @@ import msgspec
 import neo4j
 
 from hgmem import schema
-from hgmem.graph import Change, Head, View, is_shadow
+from hgmem.errors import StoreError
+from hgmem.graph import Change, Head, Node, View, is_shadow
 from hgmem.stores.cypher.values import Table
 from hgmem.stores.neo4j import migrations, native
 from hgmem.stores.neo4j.commit import Commit
@@ -21,8 +23,9 @@ from hgmem.stores.neo4j.view import BY_PUT, Neo4jView, put_range, render
 T = TypeVar("T")
 
 DROP_BATCH = 5_000
+LOAD_BATCH, LOAD_IN_STAGES = 2_000, 10_000  # nodes; a larger transaction can outgrow a small server
 
-# A User node with no head is one whose drop has begun.
+# A User node with no head is one whose drop has begun, or whose loading has not finished.
 HEAD = """
 MATCH (u:User {_hgmem_user: $user_id}) USING INDEX u:User(_hgmem_user)
 RETURN u._hgmem_format, u._hgmem_head
@@ -33,6 +36,9 @@ SET_HEAD = """
 MERGE (u:User {_hgmem_user: $user_id})
 SET u._hgmem_format = $format, u._hgmem_head = $head, u._hgmem_model = $model
 """
+# Marks a load in stages as one process's own. Whoever starts to drop the user clears it.
+SET_LOADER = "MATCH (u:User {_hgmem_user: $user_id}) SET u._hgmem_loader = $loader"
+LOADER = "MATCH (u:User {_hgmem_user: $user_id}) RETURN u._hgmem_loader"
 DROP_SOME = BY_PUT + "WITH n LIMIT $limit DETACH DELETE n RETURN count(*)"
 DROP_USER = "MATCH (u:User {_hgmem_user: $user_id}) DETACH DELETE u"
 EVERY_USER = "MATCH (u:User) USING INDEX u:User(_hgmem_user) WHERE u._hgmem_user IS NOT NULL "
@@ -75,23 +81,50 @@ class Neo4jStore:
         return self._connection.read(lambda tx: work(Neo4jView(tx, user_id, _head(tx, user_id) or Head())))
 
     def write(self, user_id: str, work: Callable[[View], Change | None]) -> None:
-        def transaction(tx: neo4j.ManagedTransaction) -> None:
+        loader = secrets.token_hex(8)
+
+        def transaction(tx: neo4j.ManagedTransaction) -> Change | None:
+            """Returns the change if it is still to be loaded."""
             element, head = _lock(tx, user_id)
             if head is None:
                 raise _HalfDropped
             change = work(Neo4jView(tx, user_id, head))
             if change is None:
                 raise _NoChange
+            if not head.revision and len(change.put) > LOAD_IN_STAGES:
+                _set_head(tx, user_id, None)
+                tx.run(SET_LOADER, user_id=user_id, loader=loader).consume()
+                return change
             Commit(tx, user_id, element, change).apply()
             _set_head(tx, user_id, change.head)
+            return None
 
         while True:
             try:
                 with suppress(_NoChange):
-                    self._connection.write(transaction)
+                    if large := self._connection.write(transaction):
+                        self._load(user_id, large, loader)
                 return
             except _HalfDropped:
                 self._finish_drop(user_id)
+
+    def _load(self, user_id: str, change: Change, loader: str) -> None:
+        """Write a new user's graph in many transactions. It has no head, and so stays hidden, until the last."""
+
+        def stage(nodes: Sequence[Node], tx: neo4j.ManagedTransaction) -> None:
+            element, _ = _lock(tx, user_id)
+            if tx.run(LOADER, user_id=user_id).single(strict=True)[0] != loader:
+                raise StoreError("Another process wrote or erased while this user was being loaded. Run this again.")
+            Commit(tx, user_id, element, Change(change.head, nodes)).apply()
+            if not nodes:
+                _set_head(tx, user_id, change.head)
+                tx.run(SET_LOADER, user_id=user_id, loader=None).consume()
+
+        # Bare nodes first, so that every link finds its far end.
+        for nodes in ([Node(node.id, node.label, {}) for node in change.put], change.put):
+            for start in range(0, len(nodes), LOAD_BATCH):
+                self._connection.write(partial(stage, nodes[start : start + LOAD_BATCH]))
+        self._connection.write(partial(stage, ()))
 
     def drop(self, user_id: str) -> None:
         """The user vanishes in one commit. Their nodes then go in batches, which any server has the memory for."""
@@ -157,6 +190,7 @@ def _drop_batch(user_id: str, tx: neo4j.ManagedTransaction) -> bool:
     """Whether anything is left."""
     if _lock(tx, user_id)[1] is not None:
         raise _NoChange  # another process has finished the drop
+    tx.run(SET_LOADER, user_id=user_id, loader=None).consume()
     room = DROP_BATCH
     for label in _DROP_ORDER:
         room -= tx.run(render(DROP_SOME, label), put_range(user_id), limit=room).single(strict=True)[0]
