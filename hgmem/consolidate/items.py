@@ -115,14 +115,14 @@ def _node(draft: Draft, run: Run, ids: dict[Run, str]) -> Node:
         correction=next((said.correction for said in run.statements if said.correction), None),
     )
     if label == "Event":
-        offset = offset_of(claim.start_at or best.at)
-        own = properties(start_at=claim.start_at, end_at=claim.end_at, utc_offset=offset, status=claim.status)
+        own = properties(start_at=claim.start_at, end_at=claim.end_at, status=claim.status)
     elif label == "Fact":
         own = {"predicate": claim.predicate, "value": claim.value, **lifetime}
     else:
         strength = run.statements[-1].claim.strength
         own = {"target": claim.value, "polarity": claim.polarity, "kind": claim.kind, "strength": strength, **lifetime}
     recorded_at = min((said.at for said in run.statements if said.at), default=None)
+    own |= properties(utc_offset=offset_of(claim.start_at or best.at))
     links = {
         Link("SUBJECT", best.subject.id),
         *(Link("ABOUT", who.id) for said in run.statements for who in said.about),

@@ -97,7 +97,8 @@ def _evidence(node: Node, sources: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def _fields(node: Node, names: tuple[str, ...], sources: Mapping[str, str]) -> dict[str, Any]:
-    own = {name: node.props.get(name) for name in ("text", *names, "valid_at", "invalid_at", "confidence")}
+    own = {name: node.props.get(name) for name in ("text", *names, "confidence")}
+    own |= {name: local(node.props.get(name), node.props.get("utc_offset")) for name in ("valid_at", "invalid_at")}
     return {"id": node.id, **own, "sources": _evidence(node, sources)}
 
 
