@@ -7,6 +7,8 @@ import pytest
 for name in list(os.environ):
     if name.startswith("NEO4J_") or name in ("HGMEM_DB", "HGMEM_USER"):
         del os.environ[name]
+# Tests run side by side and start processes of their own, so thread pools would only get in each other's way.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session")

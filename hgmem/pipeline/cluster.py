@@ -7,8 +7,8 @@ all that Dask needs to survive a lost worker.
 from __future__ import annotations
 
 import logging
-import uuid
 from collections.abc import Callable, Iterable
+from concurrent import futures
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,11 +66,11 @@ def run(
         raise StoreError(f"No Dask scheduler answers at {scheduler}. Check the address, and that it runs.") from None
 
     reports: dict[str, Report] = {}
-    running: dict[Any, tuple[str, int]] = {}
+    running: dict[futures.Future[dict[str, Report]], tuple[str, int]] = {}
 
     def collect(limit: int) -> None:
         while sum(size for _, size in running.values()) > limit:
-            for future in distributed.wait(list(running), return_when="FIRST_COMPLETED").done:
+            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
                 user_id, size = running.pop(future)
                 try:
                     done = future.result()
@@ -84,9 +84,10 @@ def run(
         if not client.nthreads():
             logging.getLogger("hgmem").warning("The scheduler has no workers yet. Waiting for one.")
         stages = {"embedder": engine.embedder, "extractor": engine.extractor, "summariser": engine.summariser}
+        executor = client.get_executor(pure=False)
         for user_id, own in users:
             task = _Task(address, stages, options, own)
-            running[client.submit(_ingest, task, key=f"hgmem-ingest-{uuid.uuid4().hex}")] = user_id, len(own)
+            running[executor.submit(_ingest, task)] = user_id, len(own)
             collect(QUEUED_MESSAGES)
         collect(0)
     return reports

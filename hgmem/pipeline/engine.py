@@ -29,6 +29,13 @@ T = TypeVar("T")
 MAX_INDEXES, MAX_INDEX_BYTES = 64, 512 * 2**20  # the one in use is kept whatever its size
 
 
+class _Cached:
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.index: Index | None = None
+        self.nbytes = 0
+
+
 class Engine:
     def __init__(
         self,
@@ -46,7 +53,7 @@ class Engine:
         self.workers = Workers(workers)
         self._reranker = embed.reranker(reranker) if reranker else None
         self._lock = threading.Lock()
-        self._indexes: OrderedDict[str, tuple[str, Index, threading.RLock]] = OrderedDict()
+        self._indexes: OrderedDict[str, _Cached] = OrderedDict()
         self._cypher: Cypher | None = None
 
     def users(self) -> list[str]:
@@ -77,26 +84,28 @@ class Engine:
     @contextlib.contextmanager
     def index(self, user_id: str) -> Iterator[Index]:
         """The user's search index, up to date and held for this thread."""
-        embedder = self.models(user_id).embedder
         with self._lock:
-            model, index, lock = self._indexes.pop(user_id, None) or ("", None, threading.RLock())
-            if index is None or model != embedder.name:
-                index = Index(user_id, embedder, self._reranker)
-            self._indexes[user_id] = embedder.name, index, lock
-        with lock:
-            try:
-                self.store.read(user_id, index.sync)
-            except BaseException:  # it may be half updated
-                with self._lock:
-                    self._indexes.pop(user_id, None)
-                raise
-            yield index
-        self._evict()
+            entry = self._indexes.pop(user_id, None) or _Cached()
+            self._indexes[user_id] = entry
+
+        def sync(view: View) -> Index:
+            embedder = choose_embedder(self.embedder, view.head.model)
+            if entry.index is None or entry.index.embedder is not embedder:
+                entry.index = Index(user_id, embedder, self._reranker)
+            entry.index.sync(view)
+            entry.nbytes = entry.index.nbytes
+            return entry.index
+
+        try:
+            with entry.lock:
+                yield self.store.read(user_id, sync)
+        finally:
+            self._evict()
 
     def _evict(self) -> None:
         with self._lock:
             while len(self._indexes) > MAX_INDEXES or (
-                len(self._indexes) > 1 and sum(entry[1].nbytes for entry in self._indexes.values()) > MAX_INDEX_BYTES
+                len(self._indexes) > 1 and sum(entry.nbytes for entry in self._indexes.values()) > MAX_INDEX_BYTES
             ):
                 self._indexes.popitem(last=False)
 

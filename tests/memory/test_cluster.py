@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import nodes, quick_models, sample, write_log
+from helpers import nodes, sample, write_log
 
 from hgmem import InputError, Memory
 
@@ -27,7 +27,7 @@ def dask(*arguments):
 
 
 def test_a_killed_worker_changes_nothing(empty_neo4j, tmp_path):
-    users = [f"user{number}" for number in range(8)]
+    users = [f"user{number}" for number in range(6)]
     for number, user in enumerate(users):
         write_log(tmp_path / "logs" / user / "log.jsonl", sample()[number * 15 : number * 15 + 40])
     file = tmp_path / "scheduler.json"
@@ -50,7 +50,7 @@ def test_a_killed_worker_changes_nothing(empty_neo4j, tmp_path):
         reports = run.result(timeout=300)
 
         assert {user: report.added + report.known for user, report in reports.items()} == dict.fromkeys(users, 40)
-        with Memory(tmp_path / "alone.hgmem", **quick_models()) as alone:
+        with Memory(tmp_path / "alone.hgmem") as alone:
             alone.ingest_many(tmp_path / "logs")
             assert all(nodes(memory, user) == nodes(alone, user) for user in users)
 

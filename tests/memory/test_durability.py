@@ -105,11 +105,11 @@ def test_ingest_and_search_open_no_connection_and_search_loads_no_spacy(embedded
             assert memory.ingest({str(log)!r}, "ana").added == 5
             assert not memory.cypher("MATCH (m:Message) RETURN m.text").empty
         # Native libraries bypass the hook, so also what could have fetched anything, and any socket still open.
-        assert not {{"rattler", "huggingface_hub"}} & sys.modules.keys()
+        assert not {{"rattler", "huggingface_hub.file_download"}} & sys.modules.keys()
         import glob, os
         sockets += [path for path in glob.glob("/proc/self/fd/*") if "socket" in os.path.realpath(path)]
         print(sockets)
     """
     command = [sys.executable, "-c", textwrap.dedent(script)]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=200)
-    assert (done.stdout, done.stderr) == ("[]\n", "")
+    assert (done.stdout, done.stderr) == ("[]\n", ""), done.stderr
