@@ -16,13 +16,14 @@ from hgmem.errors import InputError
 from hgmem.evaluation.sets import History, Question
 from hgmem.evaluation.trial import Rankers, Trial
 from hgmem.recall import Index, signals, words
-from hgmem.recall.ranker import Ranker
+from hgmem.recall.encoding import unit
+from hgmem.recall.ranker import NEAR_ENOUGH, PATIENCE, Ranker
 from hgmem.recall.ranking import CANDIDATES
 
 FOLDS = 5
 
-_PULL, _LEANING_PULL = 20.0, 50.0
-_NEAR_ENOUGH, _PATIENCE = 3.0, 0.2
+_PULL, _LEANING_PULL = 30.0, 300.0
+_GROUP_FREEDOM = 3.0
 _LOOKUPS, _LOOKUP_WEIGHT = 40, 1.0
 _SMALLEST_SCALE = 0.02
 
@@ -81,29 +82,36 @@ def fit(examples: Sequence[Example]) -> Ranker:
     leans = np.array([[example.leans[name] for name in leanings] for example in examples], np.float32)
     pull = np.array([[_PULL if name == "always" else _LEANING_PULL] for name in leanings])
 
-    def objective(flat: NDArray[Any]) -> tuple[float, NDArray[Any]]:
-        weights = flat.reshape(len(leanings), -1)
-        scores = (values @ (leans @ weights.astype(np.float32))[..., None])[..., 0] + absent
-        loss, slope = _softmax_loss(scores, wanted)
-        gradient = leans.T @ (slope[:, None] @ values)[:, 0] + pull * weights
-        return loss + (pull * weights**2).sum() / 2, gradient.ravel()
+    def solve(leans: NDArray[Any], pull: NDArray[Any], directions: NDArray[Any]) -> NDArray[Any]:
+        """The best weights for each leaning, as sums of the directions."""
 
-    weights = _minimise(objective, len(leanings) * len(names)).reshape(len(leanings), -1)
+        def objective(flat: NDArray[Any]) -> tuple[float, NDArray[Any]]:
+            amounts = flat.reshape(len(pull), -1)
+            weights = (leans @ amounts @ directions).astype(np.float32)
+            loss, slope = _softmax_loss((values @ weights[..., None])[..., 0] + absent, wanted)
+            gradient = leans.T @ (slope[:, None] @ values)[:, 0] @ directions.T + pull * amounts
+            return loss + (pull * amounts**2).sum() / 2, gradient.ravel()
+
+        return np.asarray(_minimise(objective, len(pull) * len(directions)).reshape(len(pull), -1) @ directions)
+
+    # There are too few questions to learn every weight for every leaning, so a leaning mostly scales whole groups.
+    single = np.eye(len(names))
+    [overall] = solve(np.ones((len(examples), 1)), np.array([[_PULL]]), single)
+    groups = np.array([name.partition(".")[0] for name in names])
+    by_group = unit(np.array([overall * (groups == group) for group in np.unique(groups)]))
+    weights = solve(leans, pull, np.concatenate([single, _GROUP_FREEDOM * by_group]))
     return Ranker(names, scales.astype(float), dict(zip(leanings, weights, strict=True)), _fit_relevance(examples))
 
 
 def _softmax_loss(scores: NDArray[Any], wanted: NDArray[Any]) -> tuple[float, NDArray[Any]]:
-    """Each piece of evidence against the other candidates, but not against other evidence.
-
-    The loss levels off at both ends: a place among the first few is good enough, and a hopeless label is let go.
-    """
+    """Each piece of evidence against the other candidates, but not against other evidence."""
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     others, (queries, places) = np.where(wanted > 0, 0, odds), np.nonzero(wanted)
-    own, rest = _NEAR_ENOUGH * odds[queries, places] + 1e-20, others.sum(axis=1)[queries]
-    kept = wanted[queries, places] * (own / (own + rest)) ** _PATIENCE
+    own, rest = NEAR_ENOUGH * odds[queries, places] + 1e-20, others.sum(axis=1)[queries]
+    kept = wanted[queries, places] * (own / (own + rest)) ** PATIENCE
     slope = others * np.bincount(queries, kept / (own + rest), len(scores)).astype(np.float32)[:, None]
     slope[queries, places] = -kept * rest / (own + rest)
-    return float((wanted.sum() - kept.sum()) / _PATIENCE), slope
+    return float((wanted.sum() - kept.sum()) / PATIENCE), slope
 
 
 def _fit_relevance(examples: Sequence[Example]) -> dict[str, float]:
@@ -128,7 +136,7 @@ def _minimise(objective: Callable[[NDArray[Any]], tuple[float, NDArray[Any]]], s
     except ImportError as error:
         raise InputError("Fitting needs SciPy: pip install scipy") from error
     best: NDArray[np.float64] = minimize(
-        objective, np.zeros(size), jac=True, method="L-BFGS-B", options={"maxiter": 60}
+        objective, np.zeros(size), jac=True, method="L-BFGS-B", options={"maxiter": 60, "ftol": 1e-6}
     ).x
     return best
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+from msgspec import msgpack
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from hgmem.recall.encoding import Floats, quantised
 from hgmem.recall.words import TERM_BITS
 
+T = TypeVar("T")
 Rows = NDArray[np.intp]
 
 _ROW_BITS = 24
@@ -17,7 +20,7 @@ MOST_ROWS = 1 << _ROW_BITS
 
 
 class Column:
-    """An array with room to grow at its end."""
+    """An array with room to grow at its end. The room takes no memory until it is written to."""
 
     def __init__(self, dtype: DTypeLike, *shape: int) -> None:
         self._buffer: NDArray[Any] = np.empty((0, *shape), dtype)
@@ -27,7 +30,7 @@ class Column:
         """Append `count` rows, broadcasting `rows` over them."""
         used = len(self.values)
         if used + count > len(self._buffer):
-            self._buffer = np.empty((2 * (used + count), *self._buffer.shape[1:]), self._buffer.dtype)
+            self._buffer = np.empty((4 * (used + count), *self._buffer.shape[1:]), self._buffer.dtype)
             self._buffer[:used] = self.values
         self.values = self._buffer[: used + count]
         self.values[used:] = rows
@@ -81,6 +84,7 @@ class Postings:
 
     def __init__(self) -> None:
         self._settled = self._recent = np.empty(0, np.uint64)
+        self._unsorted: list[NDArray[np.uint64]] = []
 
     @property
     def nbytes(self) -> int:
@@ -91,7 +95,13 @@ class Postings:
         packed = (
             terms >> 4 << (64 - TERM_BITS) | rows.astype(np.uint64) << 12 | (terms & 15) << 8 | postings["sections"]
         )
-        self._recent = _merged(self._recent, np.sort(packed))
+        self._unsorted.append(packed)
+
+    def sort(self) -> None:
+        """Make what was added findable."""
+        new = np.concatenate([self._recent[:0], *self._unsorted])
+        new.sort()
+        self._recent, self._unsorted = _merged(self._recent, new), []
         if len(self._recent) > 50_000:
             self._settled, self._recent = _merged(self._settled, self._recent), self._recent[:0].copy()
 
@@ -109,6 +119,30 @@ class Postings:
         high = low | (1 << (64 - TERM_BITS)) - 1
         settled, recent = (run.searchsorted(high) - run.searchsorted(low) for run in (self._settled, self._recent))
         return np.asarray(settled + recent)
+
+
+class Packed(Generic[T]):
+    """A list that keeps its items serialised. As objects they take six times the memory, and slow a cold start."""
+
+    def __init__(self, type_: Any) -> None:
+        self.nbytes = 0
+        self._items: list[bytes] = []
+        self._encode, self._decode = msgpack.Encoder().encode, msgpack.Decoder(type_).decode
+
+    def __getitem__(self, row: int) -> T:
+        item: T = self._decode(self._items[row])
+        return item
+
+    def __setitem__(self, row: int, item: T) -> None:
+        self._items[row] = self._encode(item)
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self._decode, self._items)
+
+    def extend(self, items: Iterable[T]) -> None:
+        packed = list(map(self._encode, items))
+        self._items += packed
+        self.nbytes += sum(map(len, packed))
 
 
 class Codes(dict[Any, int]):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from datetime import date
 from itertools import islice
 
 from hgmem.graph import Node
@@ -87,7 +86,7 @@ def compose(judge: Judge, max_tokens: int) -> str:
             continue
         if node and node.label != "Event" and node.id not in stated:
             at = validity.began(node)
-            if page.add("Profile:", text_of(node, scope) + (f" [{at:%Y-%m-%d}]" if at else "")):
+            if page.add("Profile:", text_of(node, scope) + (f" [{at.date()}]" if at else "")):
                 stated.add(node.id)
         if one.ranking is None or one.instead_of or not scope.allowed[one.row] or not _adds_to(stated, one.row, scope):
             continue
@@ -139,20 +138,24 @@ def _order(found: Found, scope: Scope) -> tuple[float, int]:
 
 def _digest(node: Node, scope: Scope, length: int) -> str:
     text = excerpt(text_of(node, scope), scope.matches.importance, length)
-    start, end = (f"{node.props[key]:%Y-%m-%d}" if key in node.props else "" for key in ("start_at", "end_at"))
-    return f"[{start if start == end else f'{start} to {end}'}] {text}" if start else text
+    start, end = validity.began(node), validity.local(node.props, "end_at")
+    if start is None:
+        return text
+    days = dict.fromkeys(str(at.date()) for at in (start, end or start))
+    return f"[{'said ' * ('start_at' not in node.props)}{' to '.join(days)}] {text}"
 
 
 def _quote(row: int, scope: Scope, length: int) -> str:
     log, importance = scope.log, scope.matches.importance
-    props, day, previous = log.props[row], log["day"][row], int(log.before[row])
+    props, previous = log.props[row], int(log.before[row])
     line = f'{props.get("speaker", "")}: "{excerpt(props["text"], importance, length)}"'
     if previous != NOBODY and len(props["text"]) < 80 and log.props[previous]["text"].rstrip().endswith("?"):
         line += f' (in answer to "{_last_sentence(log.props[previous]["text"])}")'
     items = scope.knowledge.holders("EVIDENCE", log.ids[row])
     if any(scope.over(item) and scope.matches.fit(item, row) >= 0.5 for item in items):
         line += " (since changed)"
-    return f"[{date.fromordinal(int(day))}] {line}" if "at" in props else line
+    at = validity.local(props, "at")
+    return f"[{at.date()}] {line}" if at else line
 
 
 def _last_sentence(text: str) -> str:

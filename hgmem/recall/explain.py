@@ -23,7 +23,14 @@ def hit(found: Found, scope: Scope) -> Hit:
         why = Why(signals, path, (excerpt(props["text"], scope.matches.importance, 200),))
         source = (props.get("source_id", ""),)
         return Hit(
-            log.ids[found.row], "message", props["text"], score, props.get("at"), props.get("speaker"), source, why
+            log.ids[found.row],
+            "message",
+            props["text"],
+            score,
+            validity.local(props, "at"),
+            props.get("speaker"),
+            source,
+            why,
         )
 
     if found.instead_of:

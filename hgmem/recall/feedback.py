@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,13 +12,17 @@ import numpy as np
 from hgmem.graph import Node
 from hgmem.recall.encoding import Values
 from hgmem.recall.matching import Mask
-from hgmem.recall.ranker import Ranker
+from hgmem.recall.ranker import NEAR_ENOUGH, PATIENCE, Ranker
+
+Leaders = Mapping[str, float]
+"""Hashes of the best messages for a query, as a unit vector. It recognises the query without keeping its words."""
 
 _VERSION = 1
 _RIVALS = 40
 _REMEMBERED = 300
-_PULL = 30.0
-_DOUBT = 0.02
+_PULL = 1000.0
+_CHANCE = 6.0  # the squared z-score that one signal among dozens reaches by luck
+_SALIENT, _ASKED_AGAIN, _SAME_NEED = 0.2, 4.0, 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,55 +35,72 @@ class Lesson:
     """The ids of the useful Message nodes."""
 
 
-def record(signals: Mapping[str, Values], leans: Mapping[str, float], useful: Mask) -> bytes:
+def record(signals: Mapping[str, Values], leans: Mapping[str, float], leaders: Leaders, useful: Mask) -> bytes:
     """A lesson's data, from candidates that come best first."""
     kept = np.concatenate([np.flatnonzero(useful)[:_RIVALS], np.flatnonzero(~useful)[:_RIVALS]])
     lesson = {
         "version": _VERSION,
         "useful": min(int(useful.sum()), _RIVALS),
         "leans": {name: round(lean, 3) for name, lean in leans.items() if lean},
+        "leaders": {key: round(share, 3) for key, share in leaders.items()},
         "signals": {name: values[kept].round(3).tolist() for name, values in signals.items() if values[kept].any()},
     }
     return json.dumps(lesson, separators=(",", ":"), sort_keys=True).encode()
 
 
 class Habits:
-    """A user's Feedback nodes, and the change of weights that they call for."""
+    """A user's Feedback nodes, and what they change in a ranking."""
 
     def __init__(self) -> None:
-        self.useful: Counter[str] = Counter()
-        """How often each message was found useful."""
         self._nodes: dict[str, Node] = {}
+        self._lessons: list[tuple[Node, dict[str, Any]]] | None = None
         self._learned: tuple[Ranker, Values] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self._nodes)
 
     @property
     def nbytes(self) -> int:
-        return sum(len(node.data) for node in self._nodes.values())
+        return 12_000 * len(self._nodes) + 50_000 * min(len(self._nodes), _REMEMBERED)
 
     def put(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
-            self.delete(node.id)
-            self._nodes[node.id], self._learned = node, None
-            self.useful += Counter(node.others("FOUND_USEFUL"))
+            self._nodes[node.id] = node
+            self._lessons = self._learned = None
 
     def delete(self, id_: str) -> None:
-        if node := self._nodes.pop(id_, None):
-            self.useful -= Counter(node.others("FOUND_USEFUL"))
-            self._learned = None
+        if self._nodes.pop(id_, None):
+            self._lessons = self._learned = None
 
     def adjustment(self, ranker: Ranker) -> Values:
         """What to add to the ranker's weights for this user."""
         if self._learned is None or self._learned[0] is not ranker:
-            latest = sorted(self._nodes.values(), key=lambda node: (str(node.props.get("at", "")), node.id))
-            self._learned = ranker, _fit(ranker, [json.loads(node.data or b"{}") for node in latest[-_REMEMBERED:]])
+            self._learned = ranker, _fit(ranker, [lesson for _, lesson in self._latest()])
         return self._learned[1]
+
+    def favoured(self, leaders: Leaders) -> dict[str, float]:
+        """Log-odds for the messages that were useful before: a little for any query, much for a like one."""
+        bonus: dict[str, float] = {}
+        for node, lesson in self._latest():
+            alike = sum(share * leaders.get(key, 0.0) for key, share in lesson["leaders"].items())
+            worth = _SALIENT + _ASKED_AGAIN * max(alike - _SAME_NEED, 0) / (1 - _SAME_NEED)
+            for id_ in node.others("FOUND_USEFUL"):
+                bonus[id_] = max(bonus.get(id_, 0.0), worth)
+        return bonus
+
+    def _latest(self) -> list[tuple[Node, dict[str, Any]]]:
+        if self._lessons is None:
+            nodes = sorted(self._nodes.values(), key=lambda node: (str(node.props.get("at", "")), node.id))
+            parsed = [(node, json.loads(node.data or b"{}")) for node in nodes[-_REMEMBERED:]]
+            self._lessons = [(node, lesson) for node, lesson in parsed if lesson.get("version") == _VERSION]
+        return self._lessons
 
 
 def _fit(ranker: Ranker, lessons: list[dict[str, Any]]) -> Values:
-    """Newton's method on the softmax loss, with a pull toward no change."""
+    """Newton's method on the loss that the shipped weights were fitted to, with a pull toward no change."""
     contests, starts, shares = [], [], []
     for lesson in lessons:
-        if lesson.get("version") != _VERSION or not lesson["signals"]:
+        if not lesson["signals"]:
             continue
         count, useful = len(next(iter(lesson["signals"].values()))), lesson["useful"]
         matrix, weights = ranker.matrix(lesson["signals"], count), ranker.leaning(lesson["leans"])
@@ -94,14 +114,19 @@ def _fit(ranker: Ranker, lessons: list[dict[str, Any]]) -> Values:
     change = np.zeros(len(ranker.names))
     if not contests:
         return change
-    gaps, start = np.array(contests), np.array(starts)
+    gaps, start, pull = np.array(contests), np.array(starts), None
+    start[:, 0] = np.log(NEAR_ENOUGH)
     for _ in range(4):
         scores = start + gaps @ change
         chance = np.exp(scores - scores.max(axis=1, keepdims=True))
         chance /= chance.sum(axis=1, keepdims=True)
         # A choice that no weights come near explaining is more likely a slip than a lesson.
-        trust = np.array(shares) * chance[:, 0] / (chance[:, 0] + _DOUBT / _RIVALS)
+        trust = np.array(shares) * chance[:, 0] ** PATIENCE
         means = (chance[:, None, :] @ gaps)[:, 0]
+        slopes = trust[:, None] * means
+        if pull is None:  # a weight is let go only as far as the lessons agree on it beyond chance
+            agreement = slopes.sum(axis=0) ** 2 / ((slopes**2).sum(axis=0) + 1e-9)
+            pull = _PULL / (1 + 10 * np.maximum(agreement - _CHANCE, 0))
         spread = ((gaps - means[:, None]) * np.sqrt(chance * trust[:, None])[..., None]).reshape(-1, len(change))
-        change -= np.linalg.solve(spread.T @ spread + _PULL * np.eye(len(change)), trust @ means + _PULL * change)
+        change -= np.linalg.solve(spread.T @ spread + np.diag(pull), slopes.sum(axis=0) + pull * change)
     return change

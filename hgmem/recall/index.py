@@ -94,7 +94,9 @@ class Index:
         everything = np.ones(len(log), bool)
         ranking = judge.rank(everything, everything, include=wanted[:20].tolist())
         signals = {name: values[ranking.order] for name, values in ranking.reading.signals.items()}
-        data = feedback.record(signals, ranking.reading.leans, np.isin(ranking.rows[: len(ranking.order)], wanted))
+        data = feedback.record(
+            signals, ranking.reading.leans, ranking.leaders, np.isin(ranking.rows[: len(ranking.order)], wanted)
+        )
         return Lesson(data, tuple(sorted(log.ids[row] for row in rows)))
 
     def judge(self, request: Request) -> Judge:
@@ -131,5 +133,8 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > 100_000 and not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()  # they are now in the oldest generation, without having been searched once for each
         if enabled:
             gc.enable()

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from hgmem.recall import domains
 from hgmem.recall.arrays import Rows
+from hgmem.recall.blobs import Details
 from hgmem.recall.encoding import MOODS, SKETCH_BYTES, Floats, Values
-from hgmem.recall.log import NOBODY, Details
+from hgmem.recall.log import NOBODY
 from hgmem.recall.matching import Mask, Matches
 
 SELF, HEARD, REPLY, EARLIER, LATER = range(5)
@@ -45,7 +46,7 @@ class Pool:
         self.exact: Values = np.sign(self.sections).astype(float)
         """Whether each message holds each of the query's terms."""
 
-        details = log.details(self.rows)
+        details = log.blobs.details(self.rows)
         self._firsts = details.owners.searchsorted(np.arange(len(self.rows)))
         parts = matches.scaled(details.vectors @ query.vector)
         self.part = self._best(parts)

@@ -14,6 +14,9 @@ import numpy as np
 from hgmem.recall.encoding import Values
 
 WEIGHTS = Path(__file__).with_name("weights.json")
+# The loss is (1 - p ** PATIENCE) / PATIENCE, where p is a softmax in which the wanted message counts NEAR_ENOUGH times.
+# It levels off at both ends: a place among the first few is good enough, and a hopeless label is let go.
+NEAR_ENOUGH, PATIENCE = 3.0, 0.2
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from hgmem.embed import CrossEncoder
 from hgmem.recall import signals
 from hgmem.recall.arrays import Rows
 from hgmem.recall.encoding import Values
-from hgmem.recall.feedback import Habits
+from hgmem.recall.feedback import Habits, Leaders
 from hgmem.recall.matching import Mask
 from hgmem.recall.passages import excerpt
 from hgmem.recall.ranker import Ranker
@@ -22,7 +22,6 @@ CANDIDATES = 160
 _TOP = 20
 _SOFTNESS = 3.0
 _BINDING = 3.0
-_USEFUL = 0.7
 _RERANKED = 30
 _RERANKER_WEIGHT = 0.25
 
@@ -39,6 +38,7 @@ class Ranking:
     reading: signals.Reading
     order: Rows
     """Where each message is in `reading`."""
+    leaders: Leaders
 
     def reasons(self, rank: int) -> dict[str, float]:
         """What each group added to one message, largest first."""
@@ -63,8 +63,15 @@ class Judge:
         chosen = dict.fromkeys([*found[:CANDIDATES], *replaced.values(), *include])
         rows, rest = np.array(list(chosen), np.intp), [row for row in found[CANDIDATES:] if row not in chosen]
         reading = signals.read(self.scope.matches, rows, visible)
-        added = self._weigh(reading, rows)
+        matrix = self.ranker.matrix(reading.signals, len(rows))
+        added = self._weigh(matrix, reading)
         logits = np.sum(list(added.values()), axis=0)
+        leaders = self._leaders(rows, logits)
+        if self.habits and "feedback" not in self.scope.request.without:
+            favoured = self.habits.favoured(leaders)
+            bonus = np.array([favoured.get(log.ids[row], 0.0) for row in rows.tolist()])
+            added["feedback"] = matrix @ self.habits.adjustment(self.ranker) + bonus
+            logits += added["feedback"]
         if self.reranker:
             added["reranker"] = self._rerank(self.reranker, rows, logits)
             logits += added["reranker"]
@@ -78,29 +85,31 @@ class Judge:
             {group: values[order] for group, values in added.items()},
             reading,
             order,
+            leaders,
         )
 
-    def _weigh(self, reading: signals.Reading, rows: Rows) -> dict[str, Values]:
-        ranker, log = self.ranker, self.scope.log
-        matrix = ranker.matrix(reading.signals, len(rows))
-        groups = np.array([name.partition(".")[0] for name in ranker.names])
-        weighed = matrix * ranker.leaning(reading.leans)
+    def _leaders(self, rows: Rows, logits: Values) -> Leaders:
+        best = self.scope.log.order(rows, logits.round(5))[:10]
+        shares = np.exp((logits[best] - logits.max()) / 2)
+        keys = (f"{digest >> 32:08x}" for digest in self.scope.log["digest"][rows[best]].tolist())
+        return dict(zip(keys, (shares / np.linalg.norm(shares)).tolist(), strict=True))
+
+    def _weigh(self, matrix: Values, reading: signals.Reading) -> dict[str, Values]:
+        groups = np.array([name.partition(".")[0] for name in self.ranker.names])
+        weighed = matrix * self.ranker.leaning(reading.leans)
         added = {group: weighed[:, groups == group].sum(axis=1) for group in signals.GROUPS}
         # To overlook an allergy costs more than to overlook a taste, which no fit to equal labels can know.
         added["preferences"] += _BINDING * reading.signals.get("preferences.binding", 0)
-        if self.habits.useful and "feedback" not in self.scope.request.without:
-            useful = np.array([log.ids[row] in self.habits.useful for row in rows.tolist()])
-            added["feedback"] = matrix @ self.habits.adjustment(ranker) + _USEFUL * useful
         return added
 
     def _rerank(self, reranker: CrossEncoder, rows: Rows, logits: Values) -> Values:
-        """The cross-encoder's opinion of the leaders, blended in: alone it ranks worse, since it sees no context."""
+        """The cross-encoder's opinion of the best, blended in: alone it ranks worse, since it sees no context."""
         log, query = self.scope.log, self.scope.query
-        leaders = log.order(rows, logits)[:_RERANKED]
-        props = [log.props[row] for row in rows[leaders]]
+        best = log.order(rows, logits)[:_RERANKED]
+        props = [log.props[row] for row in rows[best]]
         texts = [f"{p.get('speaker', '')}: {excerpt(p['text'], self.scope.matches.importance, 800)}" for p in props]
         opinion, added = reranker.score(query.text, texts), np.zeros(len(rows))
-        added[leaders] = _RERANKER_WEIGHT * (opinion - opinion.min())
+        added[best] = _RERANKER_WEIGHT * (opinion - opinion.min())
         return added
 
     def _replaced(self, rows: Sequence[int], allowed: Mask) -> dict[int, int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 
@@ -88,11 +88,10 @@ class Scope:
 
     def within(self, node: Node) -> bool:
         """Most of its span lies in one of the query's dates."""
-        start = node.props.get("start_at") or node.props.get("recorded_at")
+        start = validity.began(node)
         if start is None:
             return False
-        shift = timedelta(minutes=node.props.get("utc_offset", 0))
-        begin, end = (start + shift).toordinal(), (node.props.get("end_at", start) + shift).toordinal()
+        begin, end = start.toordinal(), (validity.local(node.props, "end_at") or start).toordinal()
         return any(2 * (min(end, last) - max(begin, first) + 1) > end - begin + 1 for first, last in self.query.days)
 
     def _between(self, start: datetime | None, end: datetime | None) -> bool:
@@ -100,7 +99,7 @@ class Scope:
         return not (since and (end is None or end < since)) and not (until and (start is None or start > until))
 
     def _held_then(self, item: Node) -> bool:
-        start, end = validity.began(item), item.props.get("invalid_at")
+        start, end = validity.began(item), validity.local(item.props, "invalid_at")
         return any(
             (start is None or start.toordinal() <= last) and (end is None or end.toordinal() >= first)
             for first, last in self.query.days

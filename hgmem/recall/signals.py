@@ -96,7 +96,7 @@ class _Reader:
             "unusual": nearest @ self.weights,
             "throughout": np.tanh(nearest) @ self.weights,
             "related": related @ self.weights,
-            "first": np.tanh(nearest[:, :1]).sum(axis=1),
+            "first": np.tanh(nearest[:, :1]).sum(axis=1) * 3 / max(len(self.weights), 3),
         }
 
     def neighbours(self) -> Group:

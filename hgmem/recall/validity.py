@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import datetime, timedelta, timezone
+from typing import Any
 
 from hgmem.graph import Node
 
@@ -17,10 +19,15 @@ def weak(item: Node) -> bool:
     return bool(item.props.get("confidence", 1.0) < 0.6 and item.props.get("correction") != "pinned")
 
 
+def local(props: Mapping[str, Any], *names: str) -> datetime | None:
+    """The first of these times that a node has, in the zone where it was said."""
+    at: datetime | None = next((props[name] for name in names if name in props), None)
+    return at.astimezone(timezone(timedelta(minutes=props["utc_offset"]))) if at and props.get("utc_offset") else at
+
+
 def began(item: Node) -> datetime | None:
     """When it began to hold or took place, or failing that when it was said."""
-    at: datetime | None = item.props.get("valid_at") or item.props.get("start_at") or item.props.get("recorded_at")
-    return at
+    return local(item.props, "valid_at", "start_at", "recorded_at")
 
 
 def begun(item: Node, as_of: datetime | None) -> bool:

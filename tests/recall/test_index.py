@@ -135,6 +135,7 @@ def test_postings_survive_merging():
     for batch in range(4):
         rows, terms = np.arange(20_000) + 20_000 * batch, chance.choice([0, 5, 2**28 - 1], 20_000)
         postings.extend(rows, np.array([(term << 4 | 1, 1) for term in terms.tolist()], POSTING))
+        postings.sort()
         expected |= dict(zip(rows.tolist(), terms.tolist(), strict=True))
     for term in (0, 5, 6, 2**28 - 1):
         holders = [row for row in expected if expected[row] == term]
