@@ -70,8 +70,7 @@ class Vectors:
 
     def take(self, rows: Rows) -> Floats:
         """Some rows as unit vectors."""
-        taken: Floats = self._rows.values[rows] / self._lengths.values[rows, None]
-        return taken
+        return np.asarray(self._rows.values[rows] / self._lengths.values[rows, None], np.float32)
 
 
 def lengths(rows: Floats) -> Floats:

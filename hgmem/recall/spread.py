@@ -28,7 +28,7 @@ class Web:
 def weave(rows: Rows, log: Log, knowledge: Knowledge) -> Web:
     """The part of the graph around some messages."""
     speakers = {entity for (entity, _), count in log.voices.items() if count}
-    codes, edges, degrees, topics = Codes(), [], dict[str, int](), dict[str, list[str]]()
+    codes, edges, degrees, topics = Codes(), list[int](), dict[str, int](), dict[str, list[str]]()
     for member, row in enumerate(rows.tolist()):
         hubs = {item.id for item in knowledge.holders("EVIDENCE", log.ids[row])}
         for type_, other, _ in log.links[row]:

@@ -18,7 +18,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])+"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|{_LETTERS}(?:['’](?:s|t|m|d|re|ve|ll)\b)?", re.IGNORECASE)
-# Short cuts for ASCII text, which give what `split` would.
+# Short cuts for ASCII text, with the same results.
 _WHOLE_WORD = re.compile(r"([a-z0-9]+)(?:'(?:s|t|m|d|re|ve|ll)\b)?")
 _SIMPLE_NAME = re.compile(r"[A-Za-z0-9]{1,40}(?: [A-Za-z0-9]{1,40})*")
 
@@ -64,6 +64,10 @@ _stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
 
 def split(text: str) -> Iterator[tuple[str, int, int]]:
     """Each word in lower case, without accents or a contraction's tail, and its offsets."""
+    if text.isascii():
+        for match in _WHOLE_WORD.finditer(text.lower()):
+            yield "will" if match[0] == "won't" else match[1][:40], *match.span()
+        return
     for match in _WORD.finditer(text):
         start, stop = match.span()
         if match[1]:
@@ -89,10 +93,7 @@ def term(word: str) -> int:
 
 def terms(text: str) -> set[int]:
     """The terms of a text's content words."""
-    found = (
-        _WHOLE_WORD.findall(text.lower().replace("won't", "will")) if text.isascii() else [w for w, _, _ in split(text)]
-    )
-    return {term(word[:40]) for word in set(found) - STOP}
+    return {term(word) for word, _, _ in split(text) if word not in STOP}
 
 
 def _fold(word: str) -> str:
