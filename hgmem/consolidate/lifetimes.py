@@ -105,7 +105,7 @@ def _repeats(said: Said, value: tuple[str, ...], run: Run) -> bool:
 
 def _replaces(said: Said, value: tuple[str, ...], run: Run) -> bool:
     new, old = said.claim, run.first.claim
-    if not new.slot or (run.trusted and not said.trusted):
+    if not new.slot or (run.trusted and not said.trusted and not new.ends):
         return False
     if matter(said) != run.matter:
         rivals = slot_matter(new.rival_slot) == run.matter or slot_matter(old.rival_slot) == matter(said)

@@ -14,6 +14,7 @@ from hgmem.extract.tree import (
     child,
     has_child,
     is_concrete,
+    is_plural,
     lemma,
     object_of,
 )
@@ -48,7 +49,9 @@ def work(clause: Clause) -> Iterator[Claim]:
     ):
         change = 1
     elif word in ("be", "become") and thing is not None and _is_occupation(thing):
-        heads, change = [verb, thing], int(word == "become" and done)
+        heads, change = [verb, thing], -1 if has_child(thing, "former", "retired") else int(word == "become" and done)
+    elif word == "be" and clause.no_longer and is_named(clause, object_of(verb, "at")):
+        pass
     elif word not in ("work", "intern", "teach") or has_child(verb, "out"):
         return
     roles = [noun for head in heads for noun in objects(head, "as", *["to"] * (word == "promote"))]
@@ -56,11 +59,14 @@ def work(clause: Clause) -> Iterator[Claim]:
         roles = heads[1:]
     employers = [noun for head in heads for noun in objects(head, "at", "for")]
     if word == "join" and thing is not None:
-        # "I joined Riverside Runners" is no new job, so it takes a role to tell.
-        employers = [thing] if roles else []
+        # "I joined Riverside Runners" is no new job, so it takes a role, a firm's name or talk of work to tell.
+        words = {lemma(token) for token in verb.sent}
+        at_work = not words.isdisjoint({*FACTS.jobs, *FACTS.firms, "quit", "leave", "resign"})
+        employers = [thing] if roles or (at_work and not is_plural(thing)) else []
     for role in roles[:1]:
         praise = clause.who is not None and has_child(role, "such", *ENTITIES.judging)
         if not praise and (title := short(clause, role, "of")) and (is_concrete(role) or _is_occupation(role)):
+            title.tokens = [token for token in title.tokens if token.lower_ not in ("former", "retired")]
             article = "" if title.tokens[0].pos_ in ("DET", "PRON") else "a "
             slot = "studying" if lemma(role) == "student" else "occupation"
             yield from fact(clause, "occupation", "be", article + title.text, title, slot, change=change)

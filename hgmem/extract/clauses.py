@@ -47,11 +47,15 @@ class Clause:
 
     @property
     def negated(self) -> bool:
+        if word_at(self.subject, -1) == "nor" or any(t.lower_ == "nor" for t in self.subject.subtree):
+            return True  # "neither my wife nor I eat pork"
         return self.no_longer or any(token.lower_ in GRAMMAR.negators for token in self.auxiliaries)
 
     @property
     def no_longer(self) -> bool:
-        return any(token.lower_ == "longer" and word_at(token, -1) == "no" for token in self.verb.children)
+        # By position too: after "be", the parser may hang the words on whatever follows.
+        following = self.verb.doc[self.verb.i + 2 : self.verb.i + 4] if lemma(self.verb) == "be" else ()
+        return any(t.lower_ == "longer" and word_at(t, -1) == "no" for t in (*self.verb.children, *following))
 
     @property
     def ended(self) -> bool:

@@ -137,12 +137,16 @@ class Mentions:
 
     def _joins_names(self, token: Token, named: set[int]) -> bool:
         """The small words of "Game of Thrones" and "Papa Murphy's", and capitalised ones such as "Game Boy"."""
+        if token.lower_ in ("the", "our") and word_at(token, -1) == "of" and token.i - 2 in named:
+            return bool(word_at(token, 1)) and token.nbor().is_title
         if token.is_title and not token.is_sent_start and token.lower_ != "i" and token.i not in self._dated:
             return token.i - 1 in named or (token.i + 1 in named and not token.is_stop)
         if token.i - 1 not in named:
             return False
         if token.lower_ == "'s":
             return token.tag_ == "POS" and token.head.dep_ != "poss"
+        if token.lower_ == "of" and word_at(token, 1) in ("the", "our") and word_at(token, 2):
+            return token.nbor(2).is_title  # "Lord of the Rings"
         joins = token.lower_ in ("of", "&") or (token.text == "-" and not token.whitespace_)
         return joins and bool(word_at(token, 1)) and token.nbor().is_title and token.i + 1 not in self._dated
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from hgmem.extract.clauses import Clause
 from hgmem.extract.constraints import allergy, constraint
 from hgmem.extract.favourites import favourite, pastime
+from hgmem.extract.fragments import is_undone
 from hgmem.extract.lexicon import TASTES
 from hgmem.extract.stance import as_a_whole, preference, signed, stated
 from hgmem.extract.targets import Target, is_pair, targets
@@ -45,6 +46,8 @@ def preferences(clause: Clause) -> list[Claim]:
 def _verb(clause: Clause) -> Iterator[Claim]:
     verb, word = clause.verb, clause.lemma
     first = child(verb, "dobj", "xcomp")
+    if is_undone(verb) and _VERBS.get(word, 0) > 0:
+        return
     if not clause.negated and any(token.lower_ == "can" for token in clause.auxiliaries):
         return  # "now I can enjoy my evenings"
     if first is None and word in _VERBS:
@@ -163,7 +166,7 @@ def _devotee(clause: Clause) -> Iterator[Claim]:
         noun = object_of(degree, "of")  # "not much of a fan of"
     if clause.lemma != "be" or noun is None or lemma(noun) not in TASTES.devotees:
         return
-    score = signed(clause, 0.8)
+    score = -0.6 if has_child(noun, "no") else signed(clause, 0.8)
     inner = object_of(noun, "of")
     if inner is not None and lemma(noun) != "person":
         yield from stated(clause, inner, score)

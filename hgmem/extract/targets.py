@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
@@ -44,6 +45,10 @@ def targets(clause: Clause, first: Token, *, liked: bool = True) -> Iterator[Tar
         first = first.nbor(2)
     if first.lower_ in _PRONOUNS or (first.lower_ == "stuff" and word_at(first, -1) == "that"):
         yield from _meant_by(reading, first)
+        return
+    if lemma(first) in ("color", "colour") and has_child(first, "that", "this"):
+        named = [token for token in reading.doc[max(first.i - 20, 0) : first.i] if token.lower_ in TASTES.colours]
+        yield from (Target(one.lower_, one.lower_, key([one]), reading.about([one]), 0.15) for one in named[-1:])
         return
     if has_child(first, "his", "her") and clause.who is None and reading.person_before(first) is None:
         return
@@ -122,6 +127,8 @@ def _target(reading: Reading, head: Token, *, alone: bool, bare: bool = False) -
     if phrase is None or not _says_something(phrase, head):
         return None
     core = [token for token in phrase.tokens if token.i >= _core_start(head)]
+    if lemma(head.head) in ("prefer", "favor", "favour"):  # "tea over coffee" is a taste for tea
+        core = core[:1] + list(takewhile(lambda token: token.lower_ != "over", core[1:]))
     while len(core) > 1 and core[0].lower_ in ("a", "an", "the", "any", "some", "all", "to", "my", "our"):
         core = core[1:]
     value = Phrase(reading, _without_circumstances(core, head), phrase.replaced).text

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from hgmem.extract.fragments import Found, after, before, is_content, is_stated
 from hgmem.extract.hints import subject_before
-from hgmem.extract.lexicon import ENTITIES, FACTS, GRAMMAR, PROSE, TASTES
+from hgmem.extract.idioms import idioms
+from hgmem.extract.lexicon import GRAMMAR, TASTES
 from hgmem.extract.reading import Reading
-from hgmem.extract.tree import NOUNS, is_concrete, lemma, word_at
+from hgmem.extract.tree import NOUNS, lemma, word_at
 from hgmem.extract.wording import Phrase, key, third_person
 from hgmem.records import Claim
 
@@ -17,155 +19,48 @@ if TYPE_CHECKING:
 
 _VERBS, _FEELINGS, _STATES = (TASTES.table(name) for name in ("verbs", "feelings", "states"))
 _EFFECTS = TASTES.table("effects")
-_POINTS_AWAY = (
-    "you",
-    "your",
-    "it",
-    "them",
-    "him",
-    "her",
-    "his",
-    "their",
-    "that",
-    "this",
-    "those",
-    "these",
-    "how",
-    "what",
-)
 _ARTICLES = ("a", "an", "the", "any", "some", "to", "my", "all", "probably", "definitely", "actually")
-_FRESH_STARTS = ("but", "because", "although", "since")
 # Each rule starts from one of these words.
 _CUES = {*_VERBS, *_FEELINGS, *(state.partition("_")[0] for state in _STATES), *TASTES.favourites, *TASTES.pastimes}
 _CUES |= {"mine", "make", "drive", "sucks", "rocks", "besides", "aside", "apart"}
 _CUES |= {"not", "but", "than", "especially", "or", "as", "except"}
-_MAX_WORDS = 9
-
-Found = tuple[list["Token"], str, float, str]
-"""A target, the claim's text with {} in its place, a score, and a slot if it has one of its own."""
 
 
 def by_word_order(reading: Reading, known: list[Claim]) -> Iterator[Claim]:
     """Preferences whose targets the `known` claims do not cover."""
     covered = " ".join(claim.text.lower() for claim in known if claim.layer == "preference" or claim.ends)
     values = " ".join(claim.value.lower() for claim in known if claim.layer == "preference")
+    for rule, token, (words, text, score, slot) in _candidates(reading):
+        nouns = [word for word in words if is_content(word)]
+        if not nouns or (rule is not _echo and not is_stated(token)):
+            continue
+        if nouns[0].lower_ in covered and (rule not in (_exception, idioms) or nouns[0].lower_ in values):
+            continue
+        target = Phrase(reading, words).text
+        while len(words) > 1 and (words[0].lower_ in _ARTICLES or lemma(words[0]) in ("eat", "drink")):
+            words = words[1:]
+        covered, values = f"{covered} {target.lower()}", f"{values} {target.lower()}"
+        yield Claim(
+            "preference",
+            text.replace("{}", target),
+            about=reading.about(words),
+            value=Phrase(reading, words).text,
+            slot=slot or f"taste:{key(words)}",
+            rival_slot=f"taste:{key(words)}" if slot and score > 0 else "",
+            polarity="like" if score > 0 else "dislike",
+            kind="taste",
+            strength=abs(score),
+            confidence=0.7 if abs(score) >= 0.5 else 0.5,
+            span=reading.offsets(token.sent),
+        )
+
+
+def _candidates(reading: Reading) -> Iterator[tuple[object, Token, Found]]:
+    """What each rule finds, with the word that it started from."""
     for token in (token for token in reading.doc if token.lower_ in _CUES or lemma(token) in _CUES):
         for rule in (_verb, _favourite, _mine, _feeling, _effect, _listed, _echo, _exception):
-            for words, text, score, slot in rule(reading, token):
-                nouns = [word for word in words if _is_content(word)]
-                known_already = (
-                    bool(nouns) and nouns[0].lower_ in covered and (rule is not _exception or nouns[0].lower_ in values)
-                )
-                if not nouns or known_already or (rule is not _echo and not _is_stated(token)):
-                    continue
-                target = Phrase(reading, words).text
-                while len(words) > 1 and (words[0].lower_ in _ARTICLES or lemma(words[0]) in ("eat", "drink")):
-                    words = words[1:]
-                covered += f" {target.lower()}"
-                yield Claim(
-                    "preference",
-                    text.replace("{}", target),
-                    about=reading.about(words),
-                    value=Phrase(reading, words).text,
-                    slot=slot or f"taste:{key(words)}",
-                    rival_slot=f"taste:{key(words)}" if slot and score > 0 else "",
-                    polarity="like" if score > 0 else "dislike",
-                    kind="taste",
-                    strength=abs(score),
-                    confidence=0.7,
-                    span=reading.offsets(token.sent),
-                )
-
-
-def _is_content(word: Token) -> bool:
-    if word.lower_ in PROSE.pleasantries or word.lower_ in ENTITIES.judging or word.is_stop or not word.is_alpha:
-        return False
-    acts = word.pos_ == "VERB" and lemma(word) not in FACTS.stative | FACTS.steering
-    quality = word.pos_ == "ADJ" and word_at(word, -1) in ("is", "of") and not word_at(word, 1).isalpha()
-    return is_concrete(word) or acts or quality or word.lower_ in TASTES.colours
-
-
-def _is_stated(token: Token) -> bool:
-    """With no tree to show what governs what, any sign of doubt in the sentence rules it out."""
-    sentence = token.sent
-    clause_start = max(
-        (w.i for w in token.doc[sentence.start : token.i] if w.lower_ in _FRESH_STARTS), default=sentence.start
-    )
-    earlier = {word.lower_ for word in token.doc[clause_start : token.i]}
-    whole = {word.lower_ for word in token.doc[sentence.start : sentence.end + 3]}
-    if (
-        "?" in sentence[-1].text
-        and word_at(token, -2) != "what"
-        and not any(word.lower_ == "you" for word in token.doc[token.i : sentence.end])
-    ):
-        return False
-    subject = subject_before(token) if token.lower_ in _VERBS else None
-    outside = {word.lower_ for word in token.doc[clause_start : token.i if subject is None else subject.i]}
-    denied = not outside.isdisjoint(GRAMMAR.negators) and (
-        subject is None or word_at(subject, -1) in ("that", "like", "as")
-    )
-    doubt = denied or not earlier.isdisjoint(GRAMMAR.reporting)
-    return (
-        not doubt
-        and GRAMMAR.conditions.isdisjoint(w.lower_ for w in token.doc[clause_start : sentence.end])
-        and whole.isdisjoint(("kidding", "jk"))
-    )
-
-
-def _ends_phrase(token: Token) -> bool:
-    word = token.lower_
-    if token.is_space or (token.is_punct and (token.text != "-" or bool(token.whitespace_))):
-        return True
-    return word in GRAMMAR.boundaries or word in PROSE.pleasantries - ENTITIES.judging or token.pos_ == "AUX"
-
-
-def _after(token: Token) -> list[list[Token]]:
-    """The items that follow a word, up to the end of the phrase."""
-    words: list[Token] = []
-    for word in token.doc[token.i + 1 : token.i + 2 * _MAX_WORDS]:
-        if _ends_phrase(word) or (word.lower_ in _POINTS_AWAY and word.tag_ != "WDT"):
-            if word.lower_ in _POINTS_AWAY and (len(words) < 2 or words[-1].pos_ not in NOUNS):
-                return []
-            break
-        if words or word.lower_ not in GRAMMAR.fillers:
-            words.append(word)
-    return _items(words)
-
-
-def _before(token: Token) -> list[list[Token]]:
-    """The items that lead up to a word, or to the comma or stop before it."""
-    words: list[Token] = []
-    for word in reversed(token.doc[max(token.i - _MAX_WORDS, 0) : token.i]):
-        if not words and word.is_punct and word.text != "?":
-            continue
-        name = word.pos_ in (*NOUNS, "ADJ") or word.lower_ in ("and", "the") or word.lower_ in TASTES.colours
-        if word.lower_ in _POINTS_AWAY:
-            return []
-        if _ends_phrase(word) or not (name or (word.tag_ == "VBG" and not words)):
-            break
-        words.insert(0, word)
-    return _items(words)
-
-
-def _items(words: list[Token]) -> list[list[Token]]:
-    items: list[list[Token]] = [[]]
-    for word in words:
-        paired = f"{word_at(word, -1)} and {word_at(word, 1)}" in TASTES.pairs
-        if word.lower_ in ("and", "or") and not paired and all(other.pos_ != "ADP" for other in items[-1]):
-            items.append([])
-        else:
-            items[-1].append(word)
-    for item in items:
-        while item and (item[-1].is_stop or item[-1].lower_ in GRAMMAR.fillers) and item[-1].dep_ != "prt":
-            item.pop()
-    return [
-        item
-        for item in items
-        if 0 < len(item) <= _MAX_WORDS and item[0].tag_ != "VBZ" and (item is items[0] or item[0].tag_ not in _FINITE)
-    ]
-
-
-_FINITE = ("VBP", "VBZ", "VBD", "VB")
+            yield from ((rule, token, found) for found in rule(reading, token))
+    yield from ((idioms, token, found) for token, found in idioms(reading))
 
 
 def _verb(reading: Reading, token: Token) -> Iterator[Found]:
@@ -188,7 +83,7 @@ def _verb(reading: Reading, token: Token) -> Iterator[Found]:
         negated and word_at(token, -1) in ("just", "only", "always")
     ):
         return
-    for item in _after(token) if score else ():
+    for item in after(token) if score else ():
         remark = score > 0 and reading.previous is not None and word_at(token, 1) == "the"
         remark |= any(word.lower_ in TASTES.unspecific for word in item) or _is_bare_definite(item)
         if not remark and not any(word.lower_ in TASTES.avoids or word.lower_ == "not" for word in item):
@@ -246,7 +141,7 @@ def _favourite(reading: Reading, token: Token) -> Iterator[Found]:
     following = [word_at(last, n) for n in (1, 2, 3)]
     link = next((n for n, word in enumerate(following, 1) if word in ("is", "are")), 0)
     if link and set(following[: link - 1]) <= {",", "which"}:
-        yield from _as_favourite(_after(last.nbor(link)), category, least)
+        yield from _as_favourite(after(last.nbor(link)), category, least)
         return
     if word_at(first, -1) == "of" and word_at(first, -2) == "one":
         first, category = first.nbor(-2), []
@@ -255,7 +150,7 @@ def _favourite(reading: Reading, token: Token) -> Iterator[Found]:
         first = first.nbor(-1) if word_at(first, -1) in ("it", "that", "which", "they") else first
     elif category and following[0] == "," and reading.mentions.at.get(last.i + 2):  # "my favourite band, Muse"
         yield from _as_favourite(
-            [item for item in _after(last.nbor()) if all(w.pos_ != "VERB" for w in item)], category, least
+            [item for item in after(last.nbor()) if all(w.pos_ != "VERB" for w in item)], category, least
         )
         return
     elif (
@@ -264,7 +159,7 @@ def _favourite(reading: Reading, token: Token) -> Iterator[Found]:
         or (following[0] and not last.nbor().is_punct)
     ):
         return
-    yield from _as_favourite(_before(first), category, least)
+    yield from _as_favourite(before(first), category, least)
 
 
 def _mine(reading: Reading, token: Token) -> Iterator[Found]:
@@ -272,7 +167,7 @@ def _mine(reading: Reading, token: Token) -> Iterator[Found]:
     if token.lower_ == "mine" and word_at(token, 1) in ("is", "are"):
         asked = [word for word in token.doc[max(token.i - 15, 0) : token.i] if lemma(word) in TASTES.favourites]
         if asked and "my" not in (word_at(asked[-1], -1), word_at(asked[-1], -2)):
-            yield from _as_favourite(_after(token.nbor()), _category(asked[-1]), word_at(asked[-1], -1) == "least")
+            yield from _as_favourite(after(token.nbor()), _category(asked[-1]), word_at(asked[-1], -1) == "least")
 
 
 def _feeling(reading: Reading, token: Token) -> Iterator[Found]:
@@ -282,9 +177,9 @@ def _feeling(reading: Reading, token: Token) -> Iterator[Found]:
     if link in ("for", "of") and word_at(token, -1) in ("my", "our") and word in _FEELINGS:
         score, text = _FEELINGS[word], f"has a {word} {link} {{}}".replace("a a", "an a").replace("a i", "an i")
     elif (subject := subject_before(token)) is not None and _is_of_speaker(subject):
-        negated = any(other.lower_ in GRAMMAR.negators for other in token.doc[subject.i : token.i])
+        negated = any(other.lower_ in GRAMMAR.negators | {"no"} for other in token.doc[subject.i : token.i])
         score, text = _STATES.get(f"{word}_{link}", 0) * (not negated), f"is {word} {link} {{}}"
-    for item in _after(token.nbor()) if abs(score) > 0.5 else ():
+    for item in after(token.nbor()) if abs(score) > 0.5 else ():
         if item[0].lower_ != "the":
             yield item, text, score, ""
 
@@ -303,7 +198,7 @@ def _effect(reading: Reading, token: Token) -> Iterator[Found]:
         effect = word_at(token, 3 if word_at(token, 2) in ("feel", "so", "really") else 2)
     score = _EFFECTS.get(effect) or _EFFECTS.get(effect.removesuffix("s"), 0)
     start = token.nbor(-1) if word_at(token, -1) in ("really", "always") else token
-    items = _before(start) if score and start.i and not start.nbor(-1).is_punct else []
+    items = before(start) if score and start.i and not start.nbor(-1).is_punct else []
     opening = items[0][0] if items else token
     if (
         items
@@ -319,11 +214,11 @@ def _listed(reading: Reading, token: Token) -> Iterator[Found]:
     word, link = token.lower_, word_at(token, 1)
     if word == "hobbies" and link in ("like", "include", "including") and token.sent[0].lower_ != "you":
         mine = any(other.lower_ in ("i", "my") for other in token.doc[token.sent.start : token.i])
-        yield from ((item, "enjoys {}", 0.7, "") for item in _after(token.nbor()) if mine)
+        yield from ((item, "enjoys {}", 0.7, "") for item in after(token.nbor()) if mine)
     elif word == "besides" or (word in ("aside", "apart") and link == "from"):
         also = [other for other in token.doc[token.i : token.sent.end] if other.lower_ == "also"]
         if also and word_at(also[0], -1) == "i" and _VERBS.get(word_at(also[0], 1), 0) > 0:
-            yield from ((item, "likes {}", 0.6, "") for item in _after(token if word == "besides" else token.nbor()))
+            yield from ((item, "likes {}", 0.6, "") for item in after(token if word == "besides" else token.nbor()))
 
 
 def _echo(reading: Reading, token: Token) -> Iterator[Found]:
@@ -331,13 +226,13 @@ def _echo(reading: Reading, token: Token) -> Iterator[Found]:
     if token.lower_ not in ("like", "love", "enjoy", "hate") or word_at(token, -1) != "you":
         return
     if "as much as i" in token.doc[token.i : token.sent.end].text.lower():
-        yield from ((item, f"{token.lower_}s {{}}", _VERBS[token.lower_], "") for item in _after(token))
+        yield from ((item, f"{token.lower_}s {{}}", _VERBS[token.lower_], "") for item in after(token))
     if token.lower_ == "hate":
         return
     answer = [word.lower_ for word in token.doc[token.sent.end : token.sent.end + 4] if not word.is_punct]
     if answer[:2] == ["i", "do"] and token.doc[token.sent.end].sent[-1].i < token.sent.end + 4:
         negated = not GRAMMAR.negators.isdisjoint(answer)
-        for item in _after(token):
+        for item in after(token):
             yield item, "does not like {}" if negated else "likes {}", -0.6 if negated else 0.6, ""
 
 
@@ -360,6 +255,6 @@ def _exception(reading: Reading, token: Token) -> Iterator[Found]:
     liked = _VERBS[verb.lower_] > 0 and not negated
     if (not extends and not liked) or (negated and (_VERBS[verb.lower_] < 0 or token.lower_ == "as")):
         return
-    for item in _after(token.nbor() if word_at(token, 1) == "for" and not extends else token):
+    for item in after(token.nbor() if word_at(token, 1) == "for" and not extends else token):
         if item[0].pos_ not in ("ADP", "ADV", "SCONJ") and len(item) <= 3:
             yield (item, "likes {}", 0.6, "") if liked and extends else (item, "does not like {}", -0.5, "")

@@ -42,6 +42,12 @@ def test_facts(analyse, text, predicate, value, worded):
         ("I can’t stand coriander", "dislike coriander"),
         ("I no longer like sushi.", "dislike sushi"),
         ("I prefer tea to coffee.", "like tea"),
+        ("I prefer tea over coffee.", "like tea"),
+        ("I could eat ramen every day.", "like ramen"),
+        ("I've grown to love olives.", "like olives"),
+        ("I don't do well with crowds.", "dislike crowds"),
+        ("I'm no fan of golf.", "dislike golf"),
+        ("Neither my wife nor I eat pork.", "dislike pork"),
         ("I love fish and chips.", "like fish and chips"),
         ("I started pottery last week. I love it!", "like pottery"),
         ("hi i am amy i hate clowns", "dislike clowns"),
@@ -200,3 +206,27 @@ def test_a_short_answer_borrows_from_its_question(analyse, question, reply, expe
 def test_a_claim_about_somebody_else_has_them_as_its_subject(analyse, text, name, relation):
     subject = analyse(text).claims[-1].subject
     assert (subject.name, subject.relation) == (name, relation)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm no longer vegetarian.",
+        "I'm no longer afraid of dogs.",
+        "I'm no longer at Acme.",
+        "I'm a former teacher.",
+        "I like opera less and less.",
+        "I like nothing about opera.",
+        "I don't live for work.",
+    ],
+)
+def test_a_negation_is_never_read_as_its_opposite(analyse, text):
+    assert [claim.text for claim in analyse(text).claims if not claim.ends] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "employers"),
+    [("I left Acme and joined Globex.", ["Globex"]), ("I joined Stripe.", ["Stripe"]), ("I joined Leeds Runners.", [])],
+)
+def test_joining_is_a_job_only_where_something_says_so(analyse, text, employers):
+    assert [claim.value for claim in analyse(text).claims if claim.predicate == "works_at"] == employers
