@@ -112,7 +112,8 @@ def _highlight(said: Said, closeness: float, terms: tuple[tuple[str, str, int], 
     """News counts most: dated events, changes and the main facts of a life, above all on the episode's subject."""
     claim, about = said.claim, {who.id for who in said.about}
     weight = 1.0 + closeness + 0.3 * math.log1p(sum(count for id_, _, count in terms if id_ in about))
-    weight += 0.8 * (claim.predicate in CORE or claim.kind == "constraint" or claim.ends)
+    in_passing = claim.predicate in ("has_relation", "has_pet")  # every "my sister Odile" gives one
+    weight += 0.8 * ((claim.predicate in CORE and not in_passing) or claim.kind == "constraint" or claim.ends)
     weight += 0.4 * any(who.kind != "concept" for who in said.about) + 0.3 * (claim.status == "happened")
     weight += 0.08 * min(len(gist(claim.text)), 7)  # "read a book" tells less than which book
     at, when = said.at, ""
@@ -127,7 +128,7 @@ def _quotation(turns: Sequence[Turn], typical: list[float], cast: Cast, used: se
 
     def merit(pair: tuple[Turn, float]) -> tuple[bool, float]:
         props, closeness = pair[0].node.props, pair[1]
-        bonus = 0.3 * (props["role"] == "user" and pair[0] is turns[0])
+        bonus = 0.6 * (props["role"] == "user" and pair[0] is turns[0])
         bonus += 0.2 * bool(_FIRST_PERSON.search(_opening(pair[0], QUOTE_WIDTH)))
         return props["role"] != "assistant", round((closeness + bonus) * min(len(props["text"]), 60), 2)
 

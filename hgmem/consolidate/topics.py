@@ -21,7 +21,7 @@ from hgmem.records import Summariser
 MAX_CLUSTERED = 2000  # the weightiest episodes find the topics, and the rest join the nearest
 MAX_TOPICS = 200
 NEIGHBOURS, LINES = 5, 8
-MIN_LIKENESS = 0.2
+MIN_LIKENESS = 0.35
 RESOLUTION = 1.5
 
 
@@ -131,7 +131,10 @@ def _shared_terms(episodes: list[Contents], rarity: dict[str, float]) -> NDArray
 def _topic(
     draft: Draft, members: list[tuple[Node, Contents]], rarity: dict[str, float], summariser: Summariser
 ) -> Node | None:
-    """None unless the same things come up in more than one episode."""
+    """None unless the same things come up on more than one occasion."""
+    occasions = {(node.group, at.date() if (at := node.props.get("start_at")) else None) for node, _ in members}
+    if len(occasions) < 2 and all("start_at" in node.props for node, _ in members):
+        return None
     spread = Counter(id_ for _, one in members for id_, _, _ in one.terms)
     names = {id_: name for _, one in members for id_, name, _ in one.terms}
     merit: defaultdict[str, float] = defaultdict(float)
@@ -145,9 +148,9 @@ def _topic(
     main = [id_ for id_ in ranked[:3] if merit[id_] >= 0.55 * merit[ranked[0]]]
     title = listed([names[id_] for id_ in main])
     offered = [highlight for _, one in members for highlight in one.highlights]
-    words = [names[id_].casefold() for id_ in ranked[:6]]
+    words = [names[id_].casefold() for id_ in ranked[:4]]
     on_topic = [
-        one for one in offered if set(one.about) & set(ranked[:6]) or any(word in one.text.casefold() for word in words)
+        one for one in offered if set(one.about) & set(ranked[:4]) or any(word in one.text.casefold() for word in words)
     ]
     text, links = write(summariser, choose(on_topic or offered, LINES), "topic")
 

@@ -248,7 +248,9 @@ def _happening(clause: Clause, time: When) -> Iterator[Claim]:
     """What befell the speaker, or something of theirs: "my laptop died yesterday"."""
     noun = clause.subject
     if time.span and clause.tense == "past" and word_at(clause.verb, 1) in ("me", "us") and is_concrete(noun):
-        said = noun_phrase(clause.reading, clause.verb, without=children(clause.verb, "conj", "cc", "advcl", "ccomp"))
+        asides = children(clause.verb, "conj", "cc", "advcl", "ccomp")
+        asides += [token for token in clause.verb.lefts if token.i < noun.i]
+        said = noun_phrase(clause.reading, clause.verb, without=asides)
         if said and clause.lemma not in FACTS.stative:
             yield _event(clause, f"said that {said.text}", time, 0.7, said)
     elif time.span and is_mine(noun) and (clause.tense == "past" or time.planned) and clause.lemma != "be":

@@ -78,7 +78,7 @@ class Mentions:
         word = token.lower_
         if word in PROSE.english or token.i in self._dated or is_pleasantry(word) or word in WEEKDAY:
             return word == "us" and token.text == "US"
-        if word in MONTH and len(word) > 5:
+        if (word in MONTH and len(word) > 5) or (token.is_stop and token.is_lower and word not in ENTITIES.given_names):
             return False
         return (
             token.text[0].isalpha()
@@ -144,7 +144,8 @@ class Mentions:
         if token.i - 1 not in named:
             return False
         if token.lower_ == "'s":
-            return token.tag_ == "POS" and token.head.dep_ != "poss"
+            owns = word_at(token, 1).isalpha() and not token.nbor().is_stop  # "Emily's wedding"
+            return token.tag_ == "POS" and token.head.dep_ != "poss" and not owns
         if token.lower_ == "of" and word_at(token, 1) in ("the", "our") and word_at(token, 2):
             return token.nbor(2).is_title  # "Lord of the Rings"
         joins = token.lower_ in ("of", "&") or (token.text == "-" and not token.whitespace_)

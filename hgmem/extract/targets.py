@@ -47,8 +47,8 @@ def targets(clause: Clause, first: Token, *, liked: bool = True) -> Iterator[Tar
         yield from _meant_by(reading, first)
         return
     if lemma(first) in ("color", "colour") and has_child(first, "that", "this"):
-        named = [token for token in reading.doc[max(first.i - 20, 0) : first.i] if token.lower_ in TASTES.colours]
-        yield from (Target(one.lower_, one.lower_, key([one]), reading.about([one]), 0.15) for one in named[-1:])
+        colours = [token for token in reading.doc[max(first.i - 20, 0) : first.i] if token.lower_ in TASTES.colours]
+        yield from (Target(one.lower_, one.lower_, key([one]), reading.about([one]), 0.15) for one in colours[-1:])
         return
     if has_child(first, "his", "her") and clause.who is None and reading.person_before(first) is None:
         return

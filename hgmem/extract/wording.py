@@ -84,7 +84,8 @@ def _reworded(token: Token) -> str:
     if word == "'d":
         return "had" if token.head.tag_ == "VBN" else "would"
     if word == "'s" and token.pos_ in VERBS:
-        perfect = word_at(token, 1) in ("been", "got") or (token.dep_ == "aux" and token.head.tag_ == "VBN")
+        active = token.dep_ == "aux" or child(token.head, "dobj") is not None
+        perfect = word_at(token, 1) in ("been", "got") or (active and token.head.tag_ == "VBN")
         return "has" if perfect else "is"
     if word in ("am", "was") and token.pos_ in VERBS:
         subject = child(token.head if token.dep_.startswith("aux") else token, "nsubj", "nsubjpass")

@@ -21,7 +21,9 @@ def stored_conversation(user_id: str, opening: list[Message], view: View) -> str
     own, opening = opening[0].conversation, opening[:COMPARED]
     if view.known([node_id("Conversation", user_id, own)]):
         return own
-    stored = [node.props["source_id"] for node in view.scan("Conversation") if node.props.get("source") == SOURCE]
+    stored: list[str] = [
+        node.props["source_id"] for node in view.scan("Conversation") if node.props.get("source") == SOURCE
+    ]
     for conversation in sorted(stored):
         ids = [message_id(user_id, replace(message, conversation=conversation)) for message in opening]
         if len(view.known([*ids, *(tombstone(user_id, id_).id for id_ in ids)])) >= NEEDED:

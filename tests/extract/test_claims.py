@@ -230,3 +230,11 @@ def test_a_negation_is_never_read_as_its_opposite(analyse, text):
 )
 def test_joining_is_a_job_only_where_something_says_so(analyse, text, employers):
     assert [claim.value for claim in analyse(text).claims if claim.predicate == "works_at"] == employers
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [("I should ask my doctor during the visit.", []), ("I went to my friend Emily's wedding.", ["Emily"])],
+)
+def test_only_a_name_is_taken_for_a_name(analyse, text, names):
+    assert [mention.name for mention in analyse(text).mentions if mention.relation and mention.name] == names
