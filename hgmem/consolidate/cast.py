@@ -12,7 +12,7 @@ from hgmem.consolidate.turns import Turn
 from hgmem.graph import node_id
 from hgmem.records import Mention
 
-OWNER = "owner"
+OWNER, NAMELESS = "owner", "User"
 _MIN_CLIPPED = 3  # letters that a name must lose to be a short form: Dan is not Dana
 
 
@@ -159,7 +159,7 @@ class Cast:
         # Several names that all speak as `user` are a group, and none of them is the owner unless named so.
         owner_names = [*owners, *(named_users.values() if len(named_users) == 1 else ())]
         folded = {_fold(name) for name in owner_names}
-        self._names[OWNER], self._kinds[OWNER] = next(filter(None, [*owner_names, own_name]), "User"), "person"
+        self._names[OWNER], self._kinds[OWNER] = next(filter(None, [*owner_names, own_name]), NAMELESS), "person"
         for ref in speakers:
             name = _fold(ref.speaker)
             if name in folded or (ref.role == "user" and name in WORDS["nameless"]):

@@ -8,6 +8,7 @@ from typing import Any
 
 from hgmem import schema
 from hgmem.consolidate import profiles, topics
+from hgmem.consolidate.cast import NAMELESS
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.items import statements_in
 from hgmem.consolidate.reviser import ledger_of
@@ -60,7 +61,7 @@ def profile(view: View, user_id: str, person: str | None, as_of: datetime | None
             f"your name in the chat. {_people(view)}".strip()
         )
     else:
-        return Profile(profiles.render("User", [], [])[0], (), ())
+        return Profile(profiles.render(NAMELESS, [], [])[0], (), ())
     nodes = [node for label in schema.ITEMS for node in view.holders(label, [entity.id])]
     held = [node for node in nodes if node.others("SUBJECT") == [entity.id] and _held(node, as_of)]
     held.sort(key=lambda node: (-node.rank, node.id))

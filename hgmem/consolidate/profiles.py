@@ -65,6 +65,7 @@ def render(name: str, held: Iterable[Node], summaries: Sequence[Node]) -> tuple[
         section = sections[_section(node)]
         if read[node.label] <= ITEMS_READ[node.label] and (len(section) < LINES or node.rank > items.UNFADING / 2):
             section.append(node)
+    sections["Identity"].sort(key=lambda node: WORDS["sections"]["Identity"].index(node.props["predicate"]))
     sections[_ORDER[-1]].sort(key=lambda node: -timestamp(node.props.get("start_at") or node.props.get("recorded_at")))
 
     lines = [f"# {clipped(name, 100)}"]

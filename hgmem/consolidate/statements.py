@@ -9,7 +9,7 @@ from datetime import datetime
 
 import msgspec
 
-from hgmem.consolidate.cast import Cast, Who, speaker_ref
+from hgmem.consolidate.cast import NAMELESS, Cast, Who, speaker_ref
 from hgmem.consolidate.phrasing import gist, sentence
 from hgmem.consolidate.turns import Mark, Turn, timestamp
 from hgmem.graph import digest
@@ -70,7 +70,10 @@ def statements_of(turn: Turn, cast: Cast) -> Iterator[Said]:
         for claim, marks in _versions(extracted, [mark for mark in notes.marks if mark.claim == fingerprint]):
             subject = cast.who(claim.subject, ref)
             about = tuple(dict.fromkeys(cast.who(mention, ref) for mention in claim.about))
-            bare = replace(claim, subject=None, about=(), span=(0, 0))
+            text = claim.text
+            if claim.subject and ref.role == "user" and cast.people[ref].name != NAMELESS:
+                text = text.replace("the user", cast.people[ref].name)  # the extractor cannot know their name
+            bare = replace(claim, text=text, subject=None, about=(), span=(0, 0))
             yield Said(
                 turn.id, number, notes.order[1], turn.at, bare, subject, about, quote, fingerprint, marks, notes.uses
             )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hgmem.consolidate.draft import Draft, properties
 from hgmem.consolidate.episodes import Contents, contents_of, month_id
-from hgmem.consolidate.highlights import choose, write
+from hgmem.consolidate.highlights import Highlight, choose, write
 from hgmem.consolidate.phrasing import listed
 from hgmem.consolidate.turns import relinked
 from hgmem.graph import Link, Node
@@ -147,12 +147,10 @@ def _topic(
         return None
     main = [id_ for id_ in ranked[:3] if merit[id_] >= 0.55 * merit[ranked[0]]]
     title = listed([names[id_] for id_ in main])
-    offered = [highlight for _, one in members for highlight in one.highlights]
-    words = [names[id_].casefold() for id_ in ranked[:4]]
-    on_topic = [
-        one for one in offered if set(one.about) & set(ranked[:4]) or any(word in one.text.casefold() for word in words)
-    ]
-    text, links = write(summariser, choose(on_topic or offered, LINES), "topic")
+    offered = [highlight for _, one in members for highlight in _on_topic(one, ranked, names)]
+    if len(chosen := choose(offered, LINES)) < 2:
+        return None
+    text, links = write(summariser, chosen, "topic")
 
     vectors = _matrix([one.centre for _, one in members])
     vector = vectors.mean(axis=0) / max(float(np.linalg.norm(vectors.mean(axis=0))), 1e-6)
@@ -176,3 +174,15 @@ def _topic(
         rank=float(len(members)),
         data=msgspec.json.encode(centre),
     )
+
+
+def _on_topic(episode: Contents, ranked: list[str], names: dict[str, str]) -> list[Highlight]:
+    """Its statements that name a topic's main entities, else its best one if it is mostly about those."""
+    words = [names[id_].casefold() for id_ in ranked[:6]]
+    named = [
+        one
+        for one in episode.highlights
+        if set(one.about) & set(ranked[:6]) or any(word in one.text.casefold() for word in words)
+    ]
+    central = any(id_ in ranked[:3] for id_, _, _ in episode.terms[:3])
+    return named or list(episode.highlights[:central])

@@ -14,7 +14,6 @@ from hgmem.extract.tree import (
     child,
     has_child,
     is_concrete,
-    is_plural,
     lemma,
     object_of,
 )
@@ -59,10 +58,10 @@ def work(clause: Clause) -> Iterator[Claim]:
         roles = heads[1:]
     employers = [noun for head in heads for noun in objects(head, "at", "for")]
     if word == "join" and thing is not None:
-        # "I joined Riverside Runners" is no new job, so it takes a role, a firm's name or talk of work to tell.
-        words = {lemma(token) for token in verb.sent}
-        at_work = not words.isdisjoint({*FACTS.jobs, *FACTS.firms, "quit", "leave", "resign"})
-        employers = [thing] if roles or (at_work and not is_plural(thing)) else []
+        # "I joined Riverside Runners" is no new job, so it takes a role, a firm's name or a job just left to tell.
+        firm = any(token.lower_ in FACTS.firms for token in clause.reading.mentions.name_at(thing) or ())
+        after_leaving = verb.dep_ == "conj" and lemma(verb.head) in ("quit", "leave", "resign")
+        employers = [thing] if roles or firm or after_leaving else []
     for role in roles[:1]:
         praise = clause.who is not None and has_child(role, "such", *ENTITIES.judging)
         if not praise and (title := short(clause, role, "of")) and (is_concrete(role) or _is_occupation(role)):
