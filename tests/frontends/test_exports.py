@@ -1,6 +1,7 @@
 import importlib.util
 import json
-import random
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -82,28 +83,33 @@ def test_nothing_to_train_on_is_an_error_and_writes_no_file(embedded, tmp_path):
     assert not (tmp_path / "out.jsonl").exists()
 
 
-def test_the_pairs_drive_the_training_loop_in_the_docs(tessa, tmp_path, monkeypatch, lacking):
+CHECK_TRAINING = """
+from hgmem import Memory
+
+def loss_of(name):
+    model = SentenceTransformer(name, device="cpu").eval()
+    columns = [model.preprocess([pair[key] for pair in pairs]) for key in ("query", "evidence")]
+    with torch.no_grad():
+        return float(MultipleNegativesRankingLoss(model)(columns, None))
+
+assert loss_of("my-embedder") < loss_of(BASE)
+with Memory("tuned.hgmem", embedder="./my-embedder") as tuned:
+    tuned.rebuild()
+    print(tuned.search("What music do I like?", "ana")[0].text)
+"""
+
+
+def test_the_pairs_drive_the_training_loop_in_the_docs(tessa, tmp_path, lacking):
     if importlib.util.find_spec("sentence_transformers") is None:
         lacking("sentence-transformers is not installed.")
-    import torch
-    from sentence_transformers import SentenceTransformer
+    tessa.export(tmp_path / "pairs.jsonl", "tessa", format="pairs")
+    with Memory(tmp_path / "tuned.hgmem") as memory:
+        memory.add("I love jazz.", "ana")
+    loop = (DOCS / "training.md").read_text("utf-8").split("```python\n")[1].partition("```")[0]
+    script = f"import random, torch; random.seed(0); torch.manual_seed(0)\n{loop}{CHECK_TRAINING}"
 
-    monkeypatch.chdir(tmp_path)
-    tessa.export("pairs.jsonl", "tessa", format="pairs")
-    random.seed(0)
-    torch.manual_seed(0)
-    script = {}
-    exec((DOCS / "training.md").read_text("utf-8").split("```python\n")[1].partition("```")[0], script)
+    # In a process of its own: beside KGLite, glibc may have no thread-local room left for these libraries.
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False)
 
-    def loss_of(name):
-        model = SentenceTransformer(name, device="cpu").eval()
-        columns = [model.preprocess([pair[key] for pair in script["pairs"]]) for key in ("query", "evidence")]
-        with torch.no_grad():
-            return float(script["MultipleNegativesRankingLoss"](model)(columns, None))
-
-    assert loss_of("my-embedder") < loss_of(script["BASE"])
-    with Memory("tuned.hgmem") as tuned:
-        tuned.add("I love jazz.", "ana")
-    with Memory("tuned.hgmem", embedder="./my-embedder") as tuned:
-        tuned.rebuild()
-        assert "jazz" in tuned.search("What music do I like?", "ana")[0].text
+    assert done.returncode == 0, done.stderr
+    assert "jazz" in done.stdout
