@@ -15,14 +15,14 @@ _DOMAINS = (
 _SHARPNESS = 20
 _CHANCE = 0.4
 
-_by_model: dict[str, Floats] = {}
+_by_model: dict[tuple[str, int], Floats] = {}
 
 
-def vectors(embedder: Embedder) -> Floats:
+def vectors(embedder: Embedder, dimension: int) -> Floats:
     """One for each area, embedded once in a process."""
-    if embedder.name not in _by_model:
-        _by_model[embedder.name] = unit(np.asarray(embedder.embed(_DOMAINS), np.float32))
-    return _by_model[embedder.name]
+    if (key := (embedder.name, dimension)) not in _by_model:
+        _by_model[key] = unit(np.asarray(embedder.embed(_DOMAINS), np.float32))
+    return _by_model[key]
 
 
 def overlap(ours: Values, theirs: Values) -> Values:

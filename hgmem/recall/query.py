@@ -121,7 +121,7 @@ def understand(text: str, now: datetime, log: Log, knowledge: Knowledge, embedde
         wants.add("plural")
     chosen = list(content.values())[:_MOST_TERMS]
     vector, by_word = _embed(topic if topic.strip(" ?.!") else text, chosen, embedder)
-    areas = domains.vectors(embedder) if by_word is None or "advice" in wants else np.empty(0, np.float32)
+    areas = domains.vectors(embedder, len(vector)) if by_word is None or "advice" in wants else np.empty(0, np.float32)
     return Query(
         text=text,
         wants=frozenset(wants),

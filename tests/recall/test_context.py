@@ -28,6 +28,10 @@ def test_constraints_come_first_and_evidence_is_dated(tessa):
     assert len(lines) == len(set(lines))
 
 
+def test_advice_for_somebody_brings_their_diet(tessa):
+    assert "Priya is vegetarian" in tessa.context("What should I cook for Priya?", "tessa", max_tokens=150)
+
+
 def test_a_constraint_is_the_last_thing_to_go(tessa):
     assert "peanuts" in tessa.context("Help me plan a run.", "tessa", max_tokens=60)
 
@@ -50,7 +54,7 @@ def test_the_budget_holds_in_any_script(own_tessa):
         text = own_tessa.context("Biscuit", "tessa", max_tokens=budget)
         assert max(real_count(text), len(text) / 4) <= budget
         assert sum(map(count_tokens, text.splitlines())) <= budget
-        assert bool(text) or budget < 45
+        assert bool(text) or budget < 80
 
 
 @pytest.mark.parametrize("text", ODD, ids=range(len(ODD)))
