@@ -83,7 +83,7 @@ class Index:
                 raise InputError(f"No memory of {self.user_id!r} has the id {id_!r}. Pass the id of a hit.")
         if not len(log):
             return Lesson(b"{}", ())
-        judge = self.judge(request)
+        judge = self.judge(replace(request, without=frozenset(["feedback"])))  # so that no lesson depends on another
         rows = {
             row
             for id_ in useful
