@@ -93,8 +93,8 @@ def test_queries_follow_writes(cypher, store):
 
 def test_projections_are_shared_bounded_and_cleared(file_store, monkeypatch):
     builds = []
-    build = runner.Projection
-    monkeypatch.setattr(runner, "Projection", lambda extracts: builds.append(1) or build(extracts))
+    build = runner.Hosted
+    monkeypatch.setattr(runner, "Hosted", lambda extracts: builds.append(1) or build(extracts))
     commit(file_store, "ana", sample("ana"))
     cypher = Cypher(file_store)
     with ThreadPoolExecutor(4) as pool:

@@ -3,10 +3,10 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from stores.sample import everything
+from stores.sample import commit, everything, sample
 
 from hgmem.errors import QueryError
-from hgmem.stores.cypher import Cypher, guard
+from hgmem.stores.cypher import Cypher, guard, host
 
 LOAD = "CSV FROM 'FILE' AS row RETURN row"
 REFUSED = [
@@ -121,3 +121,13 @@ def test_any_string_literal_is_just_that_string(store):
         assert cypher.run(f"RETURN '{literal}' AS x")["x"][0] == text
 
     check()
+
+
+def test_a_query_that_overruns_in_native_code_costs_only_its_engine(file_store, monkeypatch):
+    commit(file_store, "ana", sample("ana"))
+    cypher, count = Cypher(file_store), "MATCH (n) RETURN count(n) AS n"
+    before = cypher.run(count)["n"][0]
+    monkeypatch.setattr(host, "GRACE_SECONDS", 0.0)
+    with pytest.raises(QueryError, match=r"time limit|out of memory"):
+        cypher.run("RETURN size(reduce(s = 'ab', i IN range(1, 60) | s + s))", timeout=0.2)
+    assert cypher.run(count)["n"][0] == before

@@ -38,7 +38,7 @@ def extract(user_id: str, view: View) -> Extract:
 
 
 class Projection:
-    """Safe to query from many threads."""
+    """Lives in the child process of `host`."""
 
     def __init__(self, extracts: Iterable[Extract]) -> None:
         import kglite

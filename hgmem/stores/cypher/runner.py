@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 from hgmem.errors import QueryError
 from hgmem.graph import Head, Store, is_shadow
 from hgmem.stores.cypher import guard, values
-from hgmem.stores.cypher.projection import Projection, extract
+from hgmem.stores.cypher.host import Hosted, sweep
+from hgmem.stores.cypher.projection import extract
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +34,7 @@ class Cypher:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()
-        self._projections: OrderedDict[str | None, tuple[dict[str, tuple[str, int]], Projection]] = OrderedDict()
+        self._projections: OrderedDict[str | None, tuple[dict[str, tuple[str, int]], Hosted]] = OrderedDict()
 
     def run(
         self,
@@ -65,17 +66,18 @@ class Cypher:
         """Drop every projection, and with them any text that has since been erased."""
         with self._lock:
             self._projections.clear()
+        sweep()
 
-    def _projection(self, user_id: str | None) -> Projection:
+    def _projection(self, user_id: str | None) -> Hosted:
         users = [user for user in self._store.users() if not is_shadow(user)] if user_id is None else [user_id]
         # Held while building, so that threads share one build and `clear` also drops a build in progress.
         with self._lock:
             versions = {user: _version(self._store.read(user, lambda view: view.head)) for user in users}
             cached = self._projections.pop(user_id, None)
-            if cached is None or cached[0] != versions:
+            if cached is None or cached[0] != versions or not cached[1].alive:
                 del cached  # frees the old graph before the new one is built
                 extracts = {user: self._store.read(user, partial(extract, user)) for user in users}
-                cached = {user: _version(each.head) for user, each in extracts.items()}, Projection(extracts.values())
+                cached = {user: _version(each.head) for user, each in extracts.items()}, Hosted(extracts.values())
             self._projections[user_id] = cached
             if len(self._projections) > MAX_PROJECTIONS:
                 self._projections.popitem(last=False)
