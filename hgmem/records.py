@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+CONFIDENT = 0.6
+"""A claim with less confidence is searchable, but stays out of profiles and summaries."""
+
 
 @dataclass(frozen=True, slots=True)
 class Message:

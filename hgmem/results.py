@@ -137,13 +137,13 @@ class Profile:
 
     def _repr_html_(self) -> str:
         # Not through Markdown, which would turn a user's words into links and images.
-        tags = {"#": "h3", "##": "h4", "-": "li"}
+        name, *sections = self.text.split("\n\n")
         parts = []
-        for line in filter(None, self.text.split("\n")):
-            mark, _, rest = line.partition(" ")
-            tag = tags.get(mark, "p")
-            parts.append(f"<{tag}>{_escaped(rest if mark in tags else line)}</{tag}>")
-        return "".join(parts).replace("</h4><li>", "</h4><ul><li>").replace("</li><h4>", "</li></ul><h4>") + "</ul>"
+        for heading, *lines in (section.split("\n") for section in sections):
+            items = "".join(f"<li>{_escaped(line.removeprefix('- '))}</li>" for line in lines)
+            title = f"<b>{_escaped(heading.removeprefix('## '))}</b>"
+            parts.append(f'<div style="break-inside:avoid">{title}<ul>{items}</ul></div>')
+        return f'<h3>{_escaped(name.removeprefix("# "))}</h3><div style="columns:22em">{"".join(parts)}</div>'
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,10 +12,10 @@ from hgmem.consolidate.cast import NAMELESS
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.items import statements_in
 from hgmem.consolidate.reviser import ledger_of
-from hgmem.consolidate.statements import CONFIDENT
 from hgmem.consolidate.turns import local, timestamp
 from hgmem.errors import InputError
 from hgmem.graph import Node, View, label_of
+from hgmem.records import CONFIDENT
 from hgmem.results import Fact, Preference, Profile
 
 _NAMES_LISTED = 10

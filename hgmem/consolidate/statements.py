@@ -13,9 +13,8 @@ from hgmem.consolidate.cast import NAMELESS, Cast, Who, speaker_ref
 from hgmem.consolidate.phrasing import gist, sentence
 from hgmem.consolidate.turns import Mark, Turn, timestamp
 from hgmem.graph import digest
-from hgmem.records import Claim, Mention
+from hgmem.records import CONFIDENT, Claim, Mention
 
-CONFIDENT = 0.6  # a claim below this is searchable, but stays out of profiles and summaries
 WITHDRAWN = ("retracted", "corrected")
 _QUOTE_LENGTH = 400
 

@@ -19,9 +19,10 @@ from matplotlib.figure import Figure
 from hgmem.errors import InputError
 from hgmem.explore.cards import COLOURS, ENDED, span, standing
 from hgmem.graph import Node, View
+from hgmem.records import CONFIDENT
 
 ROWS = 30
-_CONFIDENT = 0.6  # what never reached a profile is not plotted either
+
 _LABEL_LENGTH = 58
 _INK, _QUIET, _RULE = "#0f172a", "#64748b", "#e2e8f0"
 _OPPOSITE = {"like": "dislike", "dislike": "like"}
@@ -94,7 +95,7 @@ def _preferences(nodes: Sequence[Node], name: str, subjects: dict[str, str]) -> 
     matters: defaultdict[tuple[str, str], list[Node]] = defaultdict(list)
     places: dict[tuple[str, str], tuple[str, str]] = {}
     for node in sorted(nodes, key=lambda node: (span(node)[0], node.id)):
-        past = standing(node) == ENDED and node.props["confidence"] >= _CONFIDENT
+        past = standing(node) == ENDED and node.props["confidence"] >= CONFIDENT
         if node.props["kind"] != "instruction" and (past or not standing(node)):
             target = " ".join(re.findall(r"\w+", node.props["target"].casefold()))
             # "I hate cats" takes the row of "I love my cat", but a new favourite gets a row of its own.
