@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import warnings
 from typing import Any
 
 import click
@@ -63,6 +64,9 @@ def ingest(
         (output.say_json if as_json else _say_preview)(found)
         sys.exit(any(problem.fatal for problem in found.problems))
 
+    if options.is_missing(db) and not many:  # so that a bad file leaves no empty store behind
+        with warnings.catch_warnings(action="ignore"):
+            next(library.read(path, **reading), None)
     with output.progress("Ingesting") as advance:
         settings = {"timezone": timezone, "restore": restore, "progress": advance, **reading}
         with options.open_memory(db, create=True, embedder=model, workers=workers) as memory:

@@ -38,12 +38,16 @@ model = click.option("--model", metavar="NAME", help="The embedding model. Defau
 workers = click.option("--workers", type=click.IntRange(min=1), metavar="N", help="Processes. Default: one a core.")
 
 
+def is_missing(db: str) -> bool:
+    return "://" not in db and not Path(db).expanduser().exists()
+
+
 @contextlib.contextmanager
 def open_memory(db: str, *, create: bool = False, **settings: Any) -> Iterator[Memory]:
     """Only a command that stores something may create a file. For the others, a missing one is a misspelling."""
     from hgmem.memory import Memory
 
-    if not create and "://" not in db and not Path(db).expanduser().exists():
+    if not create and is_missing(db):
         raise StoreError(f"There is no store at {db}. Name one with --db, or make one with `hgmem ingest`.")
     with Memory(db, **settings) as memory:
         yield memory

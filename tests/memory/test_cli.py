@@ -24,6 +24,7 @@ def run(tmp_path, monkeypatch):
 def test_the_main_job(run, tmp_path):
     log = write_log(tmp_path / "log.jsonl", sample(12))
     assert "Messages:      12" in run("ingest", log, "--dry-run")
+    run("ingest", "missing.zip", status=1)
     assert not (tmp_path / "memory.hgmem").exists()
     assert run("ingest", log, "--user", "ana") == "ana: 12 added, 0 already known, 0 skipped.\n"
     assert run("ingest", log, "--json")["known"] == 12
