@@ -219,3 +219,15 @@ def test_any_query_gives_sound_hits(tessa, query, layers):
         hits = index.search(Request(query, datetime(2025, 7, 1, tzinfo=UTC), layers=layers))
     assert len({hit.id for hit in hits}) == len(hits) <= 10
     assert all(0 <= hit.score <= 1 for hit in hits)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_chat_with_no_times_and_no_owner_is_searchable(embedded, tmp_path):
+    lines = ["Ana: I live in Porto.", "Ben: I'm allergic to shellfish.", "Ana: I moved to Oslo.", "Ben: I love jazz."]
+    (tmp_path / "chat.txt").write_text("\n".join(lines * 2))
+    embedded.ingest(tmp_path / "chat.txt", "x", format="plain")
+    assert "Oslo" in embedded.search("Where does Ana live?", "x")[0].text
+    assert "jazz" in embedded.search("What does Ben like?", "x")[0].text
+    assert "shellfish" in embedded.context("What should we cook in March?", "x")
+    assert embedded.search("jazz in March 2020", "x", as_of="2001-01-01", layers=["message"])[0].at is None
+    assert embedded.search("jazz", "x", since="2001-01-01") == []
