@@ -11,6 +11,12 @@ for name in list(os.environ):
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
+def pytest_configure():
+    from hgmem.extract import skip_torch
+
+    skip_torch()
+
+
 @pytest.fixture(scope="session")
 def neo4j_server(tmp_path_factory):
     from neo4j_server.server import Server, unavailable

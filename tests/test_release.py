@@ -80,7 +80,7 @@ def test_links_and_commands_in_the_manual_exist(page):
     for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", text):
         assert (page.parent / target).exists(), target
     for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
-        for line in re.findall(r"^hgmem .*", block, re.MULTILINE):
+        for line in re.findall(r"^hgmem .*", block.replace("\\\n", " "), re.MULTILINE):
             _, name, *words = shlex.split(line, comments=True)
             flags = {flag for parameter in COMMANDS[name].params for flag in parameter.opts}
             assert {word for word in words if word.startswith("--")} <= flags, line
