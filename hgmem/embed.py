@@ -181,11 +181,6 @@ def _from_hub(kind: str, name: str) -> Any:
         import sentence_transformers
         from transformers.utils.logging import disable_progress_bar
     except ImportError as error:
-        if "static TLS" in str(error):  # PyTorch, scikit-learn and KGLite together need more than glibc sets aside
-            raise ModelError(
-                f"Cannot load {name} in a process that has run Cypher. "
-                "Start Python with GLIBC_TUNABLES=glibc.rtld.optional_static_tls=4096."
-            ) from error
         raise ModelError(f"The model {name} needs an extra: pip install 'hgmem[transformers]'") from error
     disable_progress_bar()  # type: ignore[no-untyped-call,unused-ignore]
     build = getattr(sentence_transformers, kind)

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from hgmem.graph import Node
+from hgmem.records import CONFIDENT
 
 
 def withdrawn(item: Node) -> bool:
@@ -16,7 +17,7 @@ def withdrawn(item: Node) -> bool:
 
 def weak(item: Node) -> bool:
     """The extractor was unsure, and the user has not vouched for it."""
-    return bool(item.props.get("confidence", 1.0) < 0.6 and item.props.get("correction") != "pinned")
+    return bool(item.props.get("confidence", 1.0) < CONFIDENT and item.props.get("correction") != "pinned")
 
 
 def local(props: Mapping[str, Any], *names: str) -> datetime | None:
