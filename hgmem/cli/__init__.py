@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -75,6 +77,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a legacy code page cannot show every script
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are small, and its idle threads spin
+    gc.set_threshold(100_000)  # imports and indexes make many objects and few cycles
+    atexit.register(gc.freeze)  # nor need they be searched for cycles on the way out
     logging.getLogger("hgmem").addHandler(_Notices())
     from hgmem.extract import skip_torch
 

@@ -22,7 +22,7 @@ _RIVALS = 40
 _REMEMBERED = 300
 _PULL = 1000.0
 _CHANCE = 6.0  # the squared z-score that one signal among dozens reaches by luck
-_SALIENT, _ASKED_AGAIN, _SAME_NEED = 0.2, 4.0, 0.25
+_SALIENT, _ASKED_AGAIN, _SAME_NEED = 0.1, 4.0, 0.5
 
 
 @dataclass(frozen=True, slots=True)

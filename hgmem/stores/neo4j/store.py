@@ -27,7 +27,7 @@ LOAD_BATCH, LOAD_IN_STAGES = 2_000, 10_000  # nodes; a larger transaction can ou
 
 # A User node with no head is one whose drop has begun, or whose loading has not finished.
 HEAD = """
-MATCH (u:User {_hgmem_user: $user_id}) USING INDEX u:User(_hgmem_user)
+MATCH (u:User {_hgmem_user: $user_id}) USING INDEX SEEK u:User(_hgmem_user)
 RETURN u._hgmem_format, u._hgmem_head
 """
 # The head is read by a second statement, so that it is surely read after the lock is held.

@@ -25,11 +25,11 @@ _LAST_REVISION = 2**64 - 1
 
 BY_KEY = """
 UNWIND $batch.items AS id
-MATCH (n:{label} {{_hgmem: id}}) USING INDEX n:{label}(_hgmem)
+MATCH (n:{label} {{_hgmem: id}}) USING INDEX SEEK n:{label}(_hgmem)
 WHERE n.user_id = $user_id
 """
 BY_PUT = """
-MATCH (n:{label}) USING INDEX n:{label}(_hgmem_put)
+MATCH (n:{label}) USING INDEX SEEK n:{label}(_hgmem_put)
 WHERE n._hgmem_put > $after AND n._hgmem_put <= $last
 """
 GET = BY_KEY + "RETURN collect({columns})"
@@ -45,11 +45,11 @@ RETURN collect(id)
 )
 GROUP = """
 UNWIND $batch.items AS key
-MATCH (n:{label} {{_hgmem_group: key}}) USING INDEX n:{label}(_hgmem_group)
+MATCH (n:{label} {{_hgmem_group: key}}) USING INDEX SEEK n:{label}(_hgmem_group)
 RETURN collect({columns})
 """
 SHELF = """
-MATCH (n:{label}) USING INDEX n:{label}(_hgmem_shelf)
+MATCH (n:{label}) USING INDEX SEEK n:{label}(_hgmem_shelf)
 WHERE n._hgmem_shelf STARTS WITH $prefix
 WITH n ORDER BY n._hgmem_shelf LIMIT $limit
 RETURN collect({columns})
