@@ -136,8 +136,9 @@ def add(
 @click.argument("speakers", metavar="NAME...", nargs=-1, required=True)
 @options.db
 @options.user
-def owner(speakers: tuple[str, ...], db: str, user: str | None) -> None:
+@options.as_json
+def owner(speakers: tuple[str, ...], db: str, user: str | None, as_json: bool) -> None:
     """Say which speaker is you. Give several names if your chats differ."""
     with options.open_user(db, user) as (memory, user):
         memory.set_owner(speakers, user)
-    output.say(f"{user}: the owner is {', '.join(speakers)}.")
+    output.say_json({"owner": speakers}) if as_json else output.say(f"{user}: the owner is {', '.join(speakers)}.")
