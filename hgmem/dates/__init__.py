@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal
 
 from hgmem.dates import phrases
+from hgmem.dates.names import MONTH
 from hgmem.dates.periods import Period, part
 
 __all__ = ["DateSpan", "find"]
@@ -26,7 +27,7 @@ _BOUND = re.compile(
     r"\b(?:(?:the|a) (day|weekend|week|month) )?(before|after|since|until|till|prior to|between|from) $"
 )
 _JOIN = re.compile(r" ?(?:and|to|until|till|through|-|–) ?")
-_FIRST_OF_RANGE = re.compile(rf"\b(?:between|from) ({'|'.join(phrases.MONTH)}|\d\d?)(?:st|nd|rd|th)? (?:and|to) $")
+_FIRST_OF_RANGE = re.compile(rf"\b(?:between|from) ((?:the )?({'|'.join(MONTH)}|\d\d?))(?:st|nd|rd|th)? (?:and|to) $")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,11 +89,11 @@ def _join_ranges(text: str, found: list[tuple[int, int, Period]]) -> list[tuple[
             if not re.search(r"\d{4}|last|next|this|ago|day", text[begin:earlier_stop]):
                 first = _latest_before(last, first.month, first.day)  # the year is given once, at the end
         elif match := _before(_FIRST_OF_RANGE, text, begin):
-            begin, month = match.start(1), phrases.MONTH.get(match[1])
+            begin, month = match.start(1), MONTH.get(match[2])
             if month:
                 first = _latest_before(last, month, 1)
-            elif 0 < int(match[1]) < first.day:
-                first = first.replace(day=int(match[1]))
+            elif 0 < int(match[2]) < first.day:
+                first = first.replace(day=int(match[2]))
         joined.append((begin, stop, (min(first, last), max(first, last))))
     return joined
 

@@ -8,38 +8,26 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
 
+from hgmem.dates.names import HOLIDAYS, MONTH, NUMBER, ORDINAL, SEASON, SINGLE_DAY, VAGUE, WEEKDAY, holiday, number
 from hgmem.dates.periods import Period, around, choose, months, shift
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_WEEKDAY_NAMES = "monday tuesday wednesday thursday friday saturday sunday"
-_NUMBER_NAMES = "one two three four five six seven eight nine ten eleven twelve"
-MONTH = {form: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for form in (name, name[:3])} | {"sept": 9}
-WEEKDAY = {form: n for n, name in enumerate(_WEEKDAY_NAMES.split()) for form in (name, name[:3])}
-WEEKDAY |= {"tues": 1, "weds": 2, "thur": 3, "thurs": 3}
-NUMBER = {name: n for n, name in enumerate(_NUMBER_NAMES.split(), 1)}
-NUMBER |= {"a": 1, "an": 1, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40}
-VAGUE = {"couple": (2, 3), "few": (2, 5), "several": (3, 7), "some": (2, 7)}
-SEASON = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-HOLIDAY = {
-    "christmas eve": (12, 24),
-    "christmas day": (12, 25),
-    "christmas": (12, 25),
-    "new year's eve": (12, 31),
-    "new year's day": (1, 1),
-    "halloween": (10, 31),
-    "valentine's day": (2, 14),
-}
-SINGLE_DAY = {"the day before yesterday": -2, "the day after tomorrow": 2, "yesterday": -1, "last night": -1}
-SINGLE_DAY |= {"tomorrow": 1, "tmrw": 1, "today": 0, "tonight": 0}
-SINGLE_DAY |= {"this morning": 0, "this afternoon": 0, "this evening": 0}
-
+_TENS = r"(?:(?:twenty|thirty|forty)[ -])?"
+_NUMBER = rf"(?:\d{{1,3}}|{_TENS}(?:{'|'.join(NUMBER)}))"
+_ORDINAL = rf"{_TENS}(?:{'|'.join(ORDINAL)})"
 _PARTS = {
     "MONTH": rf"(?P<month>{'|'.join(sorted(MONTH, key=len, reverse=True))})\b",
     "DAY": r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b(?!:\d)",
+    "NTH": rf"(?P<day>\d\d?(?:st|nd|rd|th)|{_ORDINAL})\b",
+    "WEEKDAY": rf"(?P<weekday>{'|'.join(WEEKDAY)})",
+    "SEASON": rf"(?P<season>{'|'.join(SEASON)})",
+    "HOLIDAY": rf"(?P<holiday>{'|'.join(map(re.escape, HOLIDAYS))})\b(?P<weekend> weekend)?",
     "YEAR": r"(?P<year>(?:19|20)\d\d)\b",
     "OFYEAR": r"(?:,? (?:of )?(?:(?P<year>(?:19|20)\d\d)|(?P<relative>last|this|next) year)\b)?",
     "WHICH": r"(?P<which>this past|this coming|last|next|this)",
-    "COUNT": rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join([*VAGUE, *NUMBER])})(?: of)?",
+    "COUNT": rf"(?<!\d\.)(?:(?P<halved>half )|a )?(?P<count>{_NUMBER}|an?|{'|'.join(VAGUE)})"
+    rf"(?:(?: or | to |-)(?P<most>{_NUMBER})|(?P<half> and a half|\.5)| of)?",
+    "MORE": r"(?:(?P<and_half> and a half)|(?P<or_two> or two)| or so)?",
+    "ROUGHLY": r"(?:(?:just )?(?:about|around|almost|nearly|over|under|roughly|exactly|like|maybe) )?",
     "UNIT": r"(?P<unit>day|night|weekend|week|fortnight|month|quarter|year|decade)s?\b",
     "LED": r"(?:(?P<led>in|on|during|since|until|till|by|before|after|from|between|and|to|of|for|over|at|through"
     r"|early|late|mid|around)[ -](?:the )?)",
@@ -47,6 +35,7 @@ _PARTS = {
 _TIME_OF_DAY = r"(?: (?:morning|afternoon|evening|night))?"
 _TURN = {"this past": "last", "this coming": "future", "last": "last", "next": "next"}
 _STEP = {"this past": -1, "last": -1, "this": 0, "this coming": 1, "next": 1}
+_HALVES = {"year": ("month", 6), "month": ("week", 2), "decade": ("year", 5)}
 
 Fields = dict[str, str]
 Reader = Callable[[Fields, date | None, str], Period | None]
@@ -68,12 +57,20 @@ def _recurring(fields: Fields, today: date | None, prefer: str, in_year: Callabl
 
 
 def _day(fields: Fields, today: date | None, prefer: str) -> Period | None:
-    if "holiday" in fields:
-        month, day = HOLIDAY[fields["holiday"]]
-    else:
-        month, day = MONTH.get(fields["month"]) or int(fields["month"]), int(fields["day"])
+    month, day = MONTH.get(fields["month"]) or int(fields["month"]), number(fields["day"])
     until = max(int(fields.get("until", day)), day)
     return _recurring(fields, today, prefer, lambda year: (date(year, month, day), date(year, month, until)))
+
+
+def _holiday(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    def in_year(year: int) -> Period:
+        day = holiday(fields["holiday"], year)
+        if "weekend" not in fields:
+            return day, day
+        saturday, sunday = around(day - timedelta(1), "weekend")
+        return min(day, saturday), max(day, sunday)
+
+    return _recurring(fields, today, prefer, in_year)
 
 
 def _numeric(fields: Fields, today: date | None, prefer: str) -> Period | None:
@@ -82,7 +79,18 @@ def _numeric(fields: Fields, today: date | None, prefer: str) -> Period | None:
         if month <= 12:
             return None  # 03/04/2023 could be either, and a wrong date is worse than none
         day, month = month, day
-    return around(date(int(fields["year"]), month, day), "day")
+    if len(fields.get("year", "")) == 2:
+        fields = {**fields, "year": str(_full_year(fields["year"], today))}
+    return _recurring(fields, today, prefer, lambda year: around(date(year, month, day), "day"))
+
+
+def _full_year(digits: str, today: date | None) -> int:
+    """Two digits are a year no more than ten years ahead."""
+    if len(digits) == 4:
+        return int(digits)
+    if today is None:
+        raise ValueError("the century is unknown")
+    return today.year + 10 - (today.year + 10 - int(digits)) % 100
 
 
 def _month(fields: Fields, today: date | None, prefer: str) -> Period | None:
@@ -104,7 +112,7 @@ def _season(fields: Fields, today: date | None, prefer: str) -> Period | None:
 
 
 def _year(fields: Fields, today: date | None, prefer: str) -> Period | None:
-    return months(int(fields["year"]), 1, 120 if "decade" in fields else 12)
+    return months(_full_year(fields["year"], today), 1, 120 if "decade" in fields else 12)
 
 
 def _single_day(fields: Fields, today: date | None, prefer: str) -> Period | None:
@@ -126,36 +134,53 @@ def _adjacent(fields: Fields, today: date | None, prefer: str) -> Period | None:
         return None
     unit, which = fields["unit"], fields.get("which", "this")
     if "twice" in fields:
-        return around(shift(today, unit, -2), unit)
+        return around(shift(today, unit, -2 if fields["twice"] == "before last" else 2), unit)
     if unit == "weekend" and which != "next":
         turns = [around(shift(today, unit, n), unit) for n in (-1, 0, 1)]
         return choose(turns, today, _TURN.get(which, prefer))
     return around(shift(today, unit, _STEP[which]), unit)
 
 
-def _counts(word: str) -> tuple[int, int]:
-    if word in VAGUE:
+def _counts(fields: Fields) -> tuple[int, int]:
+    """The least and the most that a count may mean."""
+    if (word := fields.get("count", "1")) in VAGUE:
         return VAGUE[word]
-    count = NUMBER.get(word) or int(word)
-    return count, count
+    return number(word), number(fields.get("most", word)) + ("or_two" in fields)
 
 
 def _offset(fields: Fields, today: date | None, prefer: str) -> Period | None:
     if today is None or ("ahead" in fields and prefer == "past"):
         return None  # "I read it in two days" is a duration
-    unit, sign = fields["unit"], -1 if "ago" in fields else 1
+    unit, counts, sign = fields["unit"], _counts(fields), -1 if "ago" in fields else 1
     if unit in ("hour", "minute"):
         return today, today
-    near, far = sorted(shift(today, unit, sign * count) for count in _counts(fields["count"]))
+    if "weekday" in fields:  # "a week on Monday"
+        today += timedelta((WEEKDAY[fields["weekday"]] - today.weekday()) % 7)
+    if fields.keys() & {"halved", "half", "and_half"} and unit in _HALVES:
+        unit, half = _HALVES[unit]
+        counts = (half * (1 if "halved" in fields else 2 * counts[0] + 1),) * 2
+    near, far = sorted(shift(today, unit, sign * count) for count in counts)
+    if fields.keys() & {"exact", "weekday"}:
+        return near, far
     if unit in ("week", "fortnight"):
         return near - timedelta(3), far + timedelta(3)
     return around(near, unit)[0], around(far, unit)[1]
 
 
+def _turns_ago(fields: Fields, today: date | None, prefer: str) -> Period | None:
+    """ "Two Fridays ago", "the summer before last"."""
+    last = (_season if "season" in fields else _weekday)({**fields, "which": "last"}, today, prefer)
+    if last is None:
+        return None
+    least, most = _counts(fields) if "count" in fields else (2, 2)
+    unit = "year" if "season" in fields else "week"
+    return shift(last[0], unit, 1 - max(least, most)), shift(last[1], unit, 1 - least)
+
+
 def _stretch(fields: Fields, today: date | None, prefer: str) -> Period | None:
     if today is None:
         return None
-    count = _counts(fields.get("count", "1"))[1]
+    count = _counts(fields)[1]
     if fields["way"] in ("next", "coming"):
         return today, shift(today, fields["unit"], count)
     return shift(today, fields["unit"], -count), today
@@ -165,7 +190,10 @@ def _day_of_month(fields: Fields, today: date | None, prefer: str) -> Period | N
     if today is None:
         return None
     turns = (months(today.year, today.month + n) for n in range(-2, 3))
-    day = int(fields["day"])
+    day = number(fields["day"])
+    if "relative" in fields:
+        first = months(today.year, today.month + _STEP[fields["relative"]])[0]
+        return around(first.replace(day=day), "day")
     return choose([around(first.replace(day=day), "day") for first, last in turns if day <= last.day], today, prefer)
 
 
@@ -179,23 +207,24 @@ _UNITS |= {"quarter", "year", "years", "decade", "decades"}
 _RULES: list[tuple[set[str], str, Reader]] = [
     ({"0"}, r"{YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?!\d)", _day),
     ({"0"}, r"(?P<a>\d\d?)(?P<mark>[/.])(?P<b>\d\d?)[/.]{YEAR}", _numeric),
+    ({"0"}, r"(?P<led>on|since|until) (?P<a>\d\d?)(?P<mark>/)(?P<b>\d\d?)(?:/(?P<year>\d\d))?\b(?!/| of)", _numeric),
+    ({"0"}, r"(?P<led>in|since|of) '(?P<year>\d\d)\b(?!')", _year),
     ({"0"}, r"{LED}{YEAR}(?![-/.,]\d| (?:dollars|euros|pounds|words|steps|calories|miles|people))", _year),
     (
         {"0"},
-        r"(?P<led>on|by|until) the (?P<day>\d\d?)(?:st|nd|rd|th)"
-        r"(?= ?(?:[.,!?]|$|(?:and|at|after|to|for|with|but|so|i)\b))",
+        r"(?P<led>on|by|until|since) the (?P<day>\d\d?)(?:st|nd|rd|th)"
+        r"(?= ?(?:[.,!?]|$|(?:and|at|after|to|for|with|but|so|i|we|in|about|when|because|which|from)\b))",
         _day_of_month,
     ),
+    ({"month"}, r"the {NTH} of (?P<relative>last|this|next) month\b", _day_of_month),
     ({"0"}, r"the (?P<year>(?:19|20)\d0)(?P<decade>s)\b", _year),
     (set(MONTH), r"(?:the )?{DAY} (?:of )?{MONTH}(?! (?:be|have|not)\b){OFYEAR}", _day),
     (set(MONTH), r"{MONTH}\.? (?:the )?{DAY}(?:[-–](?P<until>\d\d?)(?:st|nd|rd|th)?\b)?{OFYEAR}", _day),
+    (set(MONTH), r"(?:the )?{NTH} of {MONTH}{OFYEAR}", _day),
+    (set(MONTH), r"{MONTH} (?:the )?{NTH}(?= ?(?:[.,!?]|$|(?:and|at|to|for|with|i|we)\b)){OFYEAR}", _day),
     (set(MONTH), r"{LED}?(?:{WHICH} )?{MONTH}(?!'s){OFYEAR}", _month),
-    (set(SEASON), rf"{{LED}}?(?:{{WHICH}} )?(?P<season>{'|'.join(SEASON)})\b{{OFYEAR}}", _season),
-    (
-        {"christmas", "eve", "day", "halloween"},
-        rf"(?:{{LED}}|{{WHICH}} )(?P<holiday>{'|'.join(HOLIDAY)})\b{{OFYEAR}}",
-        _day,
-    ),
+    (set(SEASON), r"{LED}?(?:{WHICH} )?{SEASON}\b{OFYEAR}", _season),
+    ({name.split()[-1] for name in HOLIDAYS}, r"(?:{LED}|{WHICH} ){HOLIDAY}{OFYEAR}", _holiday),
     (
         {name.split()[-1] for name in SINGLE_DAY},
         rf"(?:earlier |later )?(?P<name>{'|'.join(SINGLE_DAY)})\b{_TIME_OF_DAY}",
@@ -203,21 +232,32 @@ _RULES: list[tuple[set[str], str, Reader]] = [
     ),
     (
         set(WEEKDAY),
-        rf"(?<!every )(?<!each )(?<!black )(?<!good )(?<!cyber )"
-        rf"{{LED}}?(?:{{WHICH}} )?(?P<weekday>{'|'.join(WEEKDAY)})\b{_TIME_OF_DAY}"
+        rf"(?<!every )(?<!each )(?<!\ba )(?<!black )(?<!good )(?<!cyber )"
+        rf"{{LED}}?(?:{{WHICH}} )?{{WEEKDAY}}\b{_TIME_OF_DAY}"
         r"(?: (?:of )?(?P<relative>last|this|next) week\b)?",
         _weekday,
     ),
     (_UNITS, r"(?<!the )(?<!my )(?<!our )(?:earlier |later )?{WHICH} {UNIT}", _adjacent),
-    (_UNITS, r"the {UNIT} (?P<twice>before last)\b", _adjacent),
-    ({"weekend"}, r"(?P<led>over|at|during|for) the (?P<unit>weekend)\b", _adjacent),
+    (_UNITS, r"the {UNIT} (?P<twice>before last|after next)\b", _adjacent),
+    ({"earlier", "later"}, r"(?:earlier|later) in the (?P<unit>week|month|year)\b", _adjacent),
+    (_UNITS, r"(?:(?<=end of )|(?<=start of )|(?<=beginning of ))the (?P<unit>week|month|year)\b", _adjacent),
+    ({"ago", "back"}, r"{COUNT} (?:{WEEKDAY}|{SEASON})s (?:ago|back)\b", _turns_ago),
+    ({"before"}, r"the (?:{WEEKDAY}|{SEASON}) before last\b(?! (?:week|month|year))", _turns_ago),
+    ({"weekend"}, r"(?P<led>over|at|on|during|for) the (?P<unit>weekend)\b", _adjacent),
     (_UNITS, r"the (?P<way>past|last|next|coming) (?:{COUNT} )?{UNIT}(?! of\b)", _stretch),
     (_UNITS, r"(?P<way>past|last|next) {COUNT} {UNIT}", _stretch),
-    (_UNITS, r"(?:about |around |almost |nearly |over )?{COUNT} {UNIT} (?P<ago>ago|back)\b", _offset),
+    ({"ago", "back"}, r"{ROUGHLY}{COUNT} {UNIT}{MORE} (?P<ago>ago|back)\b(?P<exact> today\b)?", _offset),
+    ({"since"}, r"(?<=been ){ROUGHLY}{COUNT} {UNIT}{MORE}(?: now| already)?(?= (?P<ago>since)\b)", _offset),
     ({"ago"}, r"{COUNT} (?P<unit>hour|minute)s? (?P<ago>ago)\b", _offset),
-    (_UNITS, r"(?P<ahead>in) (?:about )?{COUNT} {UNIT}", _offset),
-    (_UNITS, r"{COUNT} {UNIT} from (?:now|today)\b", _offset),
-    ({"other"}, r"the other (?:day|night)\b", _other_day),
+    (_UNITS, r"(?P<ahead>in) {ROUGHLY}{COUNT} {UNIT}{MORE}(?:'?s? time\b)?", _offset),
+    (_UNITS, r"{COUNT} {UNIT} (?:from now|(?P<exact>from today))\b", _offset),
+    (
+        set(WEEKDAY),
+        r"(?<!once )(?<!twice )(?<!times )(?P<count>a|one|two) (?P<unit>week)s? (?:from|on) {WEEKDAY}\b(?<=day)",
+        _offset,
+    ),
+    ({"away"}, r"(?:(?<=is )|(?<='s )|(?<=only )|(?<=just )){ROUGHLY}{COUNT} {UNIT} away\b", _offset),
+    ({"other"}, r"the other (?:day|night|evening|morning)\b", _other_day),
 ]
 TRIGGERS = frozenset().union(*(triggers for triggers, _, _ in _RULES))
 

@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
-from hgmem.extract.events import when
 from hgmem.extract.lexicon import ENTITIES, FACTS
 from hgmem.extract.mentions import is_place
 from hgmem.extract.stating import bare, fact, is_named, objects, short
+from hgmem.extract.timing import when
 from hgmem.extract.tree import (
     child,
+    children,
     has_child,
     is_concrete,
     lemma,
     object_of,
+    word_at,
 )
 from hgmem.extract.wording import Phrase, key
 from hgmem.records import Claim
@@ -49,8 +51,9 @@ def work(clause: Clause) -> Iterator[Claim]:
         change = 1
     elif word in ("be", "become") and thing is not None and _is_occupation(thing):
         heads, change = [verb, thing], -1 if has_child(thing, "former", "retired") else int(word == "become" and done)
-    elif word == "be" and clause.no_longer and is_named(clause, object_of(verb, "at")):
-        pass
+    elif word == "be" and (firm_name := object_of(verb, "at")) is not None and is_named(clause, firm_name):
+        if not (clause.no_longer or (firm_name.lower_ in FACTS.firms and word_at(firm_name, 1) == "now")):
+            return  # only visiting
     elif word not in ("work", "intern", "teach") or has_child(verb, "out"):
         return
     roles = [noun for head in heads for noun in objects(head, "as", *["to"] * (word == "promote"))]
@@ -66,7 +69,10 @@ def work(clause: Clause) -> Iterator[Claim]:
         praise = clause.who is not None and has_child(role, "such", *ENTITIES.judging)
         if not praise and (title := short(clause, role, "of")) and (is_concrete(role) or _is_occupation(role)):
             title.tokens = [token for token in title.tokens if token.lower_ not in ("former", "retired")]
-            article = "" if title.tokens[0].pos_ in ("DET", "PRON") else "a "
+            aged = {t.i for old in children(role, "amod") if old.lower_ == "old" for t in old.subtree}
+            if aged:  # the age is a fact of its own
+                title.tokens = [token for token in title.tokens if token.i > max(aged)]
+            article = "" if title.tokens[0].pos_ in ("DET", "PRON") else "an " if title.text[0] in "aeio" else "a "
             slot = "studying" if lemma(role) == "student" else "occupation"
             yield from fact(clause, "occupation", "be", article + title.text, title, slot, change=change)
     for noun in employers:
@@ -116,6 +122,16 @@ def study(clause: Clause) -> Iterator[Claim]:
             )
         else:
             yield from fact(clause, "studies", "study", field.text, field, f"studies:{key(field.tokens)}")
+    degree = (
+        child(verb, "dobj") if word in ("do", "get", "pursue", "finish") else object_of(verb, "on", "for", "towards")
+    )
+    if (
+        degree is not None
+        and clause.progressive
+        and lemma(degree) in FACTS.degrees
+        and (course := short(clause, degree, "in"))
+    ):
+        yield from fact(clause, "studies", "be", f"studying for {course.text}", course, f"studies:{lemma(degree)}")
     places = [*objects(verb, "at"), *(objects(subject, "at") if subject is not None else ())] if word == "study" else []
     if word in ("attend", "go"):
         places = [t for t in (child(verb, "dobj"), object_of(verb, "to")) if t is not None and not clause.progressive]

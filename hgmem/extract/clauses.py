@@ -36,6 +36,8 @@ class Clause:
     who: Mention | None
     """The person or pet that the subject is, unless it is the speaker."""
     by_speaker: bool
+    from_previous: bool = False
+    """`who` is named in the message before."""
 
     @property
     def lemma(self) -> str:
@@ -105,6 +107,7 @@ class Clause:
         rest["about"] = tuple(mention for mention in rest.get("about", ()) if mention != rest["subject"])
         if self.subject.lower_ in ("he", "she"):
             confidence -= 0.1
+        rest["from_previous"] = rest.get("from_previous", False) or self.from_previous
         return Claim(layer, text, confidence=round(confidence, 2), span=self.reading.offsets(self.verb.sent), **rest)
 
 
@@ -124,7 +127,9 @@ def clauses(reading: Reading) -> Iterator[Clause]:
             subject = children(verb.head.head, *_SUBJECTS)[-1]  # "I'm a nurse who loves jazz"
         by_speaker = any(token.lower_ in ("i", "we", "me") for token in conjuncts(subject))
         by_speaker |= subject.right_edge.lower_ == "i" and word_at(subject.right_edge, -1) == "and"
-        yield Clause(reading, verb, subject, auxiliaries, None if by_speaker else _who(reading, subject), by_speaker)
+        who = None if by_speaker else _who(reading, subject)
+        earlier = reading.person_in_previous(subject) if not who and subject.lower_ in ("he", "she") else None
+        yield Clause(reading, verb, subject, auxiliaries, who or earlier, by_speaker, earlier is not None)
 
 
 def _who(reading: Reading, subject: Token) -> Mention | None:
@@ -166,7 +171,9 @@ def is_asserted(verb: Token) -> bool:
     if dep == "ROOT":
         return True
     if dep == "conj":
-        fresh = child(verb, *_SUBJECTS) is not None and head.dep_ == "ROOT" and not _is_conditional(head)
+        fresh = child(verb, *_SUBJECTS) is not None and not _is_conditional(head)
+        turns = verb.tag_ == "VBD" and (word_at(verb.left_edge, -2), word_at(verb.left_edge, -1)) == (",", "but")
+        fresh = fresh and (head.dep_ == "ROOT" or (turns and has_child(verb.sent.root, "i")))
         return fresh or is_asserted(head)
     if dep in ("advcl", "pcomp"):
         opener = verb.left_edge.lower_
@@ -201,6 +208,18 @@ def _is_vouched(verb: Token) -> bool:
     negated = any(token.lower_ in GRAMMAR.negators for token in _auxiliaries(head))
     if lemma(head) == "believe" or lemma(head) == "forget":
         return own_voice and (negated or lemma(head) == "forget") and not has_child(head, "do")
+    if (
+        negated
+        and own_voice
+        and lemma(head) in ("tell", "mention")
+        and verb.tag_ == "VBD"
+        and has_child(verb, "i", "we")
+    ):
+        return (
+            word_at(verb.left_edge, -1) in (",", "you", "mention") or verb.left_edge.text == ","
+        )  # "I never told you I ..."
+    if lemma(head) == "let" and has_child(verb, "i", "we") and word_at(head, 2) == "know":
+        return word_at(head, 1) == "you"
     if head.lower_ in GRAMMAR.glad or has_child(head, *GRAMMAR.glad) or word_at(verb.left_edge, -1) == ",":
         return (own_voice or lemma(head) == "be") and is_asserted(head)
     if head.lower_ in ("thought", "said", "told") or negated:

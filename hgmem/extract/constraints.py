@@ -65,7 +65,7 @@ def _is_listed(token: Token) -> bool:
 
 
 def _has_object(token: Token) -> bool:
-    if token.lower_ in TASTES.table("verbs"):
+    if token.lower_ in TASTES.scores("verbs"):
         return True
     return token.pos_ == "VERB" and token.dep_ == "conj" and child(token, "dobj", "xcomp", "prep") is not None
 

@@ -4,96 +4,46 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from hgmem import dates
 from hgmem.extract.clauses import Clause
 from hgmem.extract.lexicon import FACTS
-from hgmem.extract.tree import NOUNS, VERBS, child, children, has_child, is_concrete, is_mine, lemma, object_of, word_at
+from hgmem.extract.timing import When, when
+from hgmem.extract.tree import NOUNS, child, children, has_child, is_concrete, is_mine, lemma, object_of, word_at
 from hgmem.extract.wording import Phrase, companions, noun_phrase, predicate
 from hgmem.records import Claim
 
 if TYPE_CHECKING:
     from spacy.tokens import Span, Token
 
-_DURATION = re.compile(r"\bfor (?:about |around |over |almost |nearly )?((?:a )?\w+ (?:of )?(?:year|month|week)s?)\b")
+_DURATION = re.compile(
+    r"\b(?:for (?:about |around |over |almost |nearly |the past |the last )?|(?<=married )|(?<=together )|(?<=here ))"
+    r"((?:a )?\w+ (?:of )?(?:year|month|week)s?)\b"
+)
 
 
-@dataclass(frozen=True)
-class When:
-    """A clause's date, if it has one, and whether it lies ahead."""
-
-    span: dates.DateSpan | None
-    planned: bool
-    token: Token | None = None
-
-
-def when(clause: Clause) -> When:
-    verb, reading, now = clause.verb, clause.reading, clause.reading.message.at
-    action = child(verb, "xcomp")
-    intends = (clause.lemma in FACTS.plans and (clause.progressive or action is not None)) or (
-        verb.lower_ == "going" and action is not None and action.tag_ == "VB"
-    )
-    planned = clause.tense == "future" or (intends and (clause.tense == "present"))
-    looks_ahead = planned or (clause.tense == "present" and (not clause.perfect or clause.lemma in FACTS.wishes))
-    for span, date in reading.future_dates if looks_ahead else reading.dates:
-        if _governs(clause, span.root):
-            if looks_ahead and now and date.bound in ("", "until", "before"):
-                planned |= date.start > now or (
-                    date.end > now and clause.progressive and clause.lemma in FACTS.journeys
-                )
-            return When(date, planned, span.root)
-    if clause.tense == "past" and (scene := _scene(clause)):
-        return When(scene[1], False, scene[0].root)
-    return When(None, planned)
-
-
-def _scene(clause: Clause) -> tuple[Span, dates.DateSpan] | None:
-    """The date set by the sentence before: "Last week was wild! I ..."."""
-    for span, date in clause.reading.dates:
-        sets_scene = all(token.pos_ != "VERB" for token in span.sent) and not has_child(span.sent.root, "i", "we")
-        if (
-            sets_scene
-            and span.sent.end == clause.verb.sent.start
-            and (span.root.dep_ in ("nsubj", "ROOT") or span.start == span.sent.start)
-        ):
-            return span, date
-    return None
-
-
-def _governs(clause: Clause, date: Token) -> bool:
-    """Whether a date belongs to this clause: it is under its verb, or under a verb that shares its subject."""
-    if date.sent != clause.verb.sent:
-        return False
-    if word_at(date, 1) == "," and date.head.dep_ == "ccomp" and date.head.head.i < date.i < date.head.i:
-        return date.head.head.i == clause.verb.i  # "I got back yesterday, it was fun"
-    for above in date.ancestors:
-        if above.i == clause.verb.i:
-            return True
-        if above.pos_ == "VERB" and above.dep_ == "conj" and above.head.dep_ == "xcomp" and child(above, "dobj"):
-            return False
-        if above.pos_ in VERBS and child(above, "nsubj", "nsubjpass"):
-            shares = clause.verb.dep_ == "conj" and clause.verb.head.i == above.i and above.tag_ == clause.verb.tag_
-            if shares or above.dep_ != "relcl" or above.tag_ in ("VBD", "VBN"):
-                return shares and not child(clause.verb, "nsubj")
-    return False
+def until_now(span: dates.DateSpan, now: datetime | None) -> datetime:
+    """The end of a span in which something has happened: that part of it is not still to come."""
+    if now and span.start <= now < span.end:
+        return now.replace(hour=23, minute=59, second=59, microsecond=999999)
+    return span.end
 
 
 def _event(clause: Clause, text: str, time: When, confidence: float, phrase: Phrase) -> Claim:
     span = time.span if time.span and time.span.bound in ("", "since") else None
     now = clause.reading.message.at
-    end = span and span.end
-    if end and span and now and not time.planned and span.start <= now < end:  # what has happened is not still to come
-        end = now.replace(hour=23, minute=59, second=59, microsecond=999999)
+    planned = time.planned or bool(span and now and span.start > now)  # "I've booked a cabin for next weekend"
     return clause.claim(
         "event",
         text,
         confidence,
         about=clause.reading.about([*clause.subject.subtree, *phrase.tokens, *phrase.referents]),
         start_at=span and span.start,
-        end_at=end,
-        status="planned" if time.planned else "happened",
+        end_at=span and (span.end if planned else until_now(span, now)),
+        status="planned" if planned else "happened",
     )
 
 
@@ -101,7 +51,7 @@ def events(clause: Clause) -> list[Claim]:
     if clause.negated or clause.unreal or clause.used_to:
         return []
     time = when(clause)
-    rules = (_deed, _beginning, _occasion) if clause.personal else (_occasion, _happening)
+    rules = (_deed, _beginning, _occasion) if clause.personal else (_occasion, _day_of, _undergone, _happening)
     return next((claims for rule in rules if (claims := list(rule(clause, time)))), [])
 
 
@@ -113,7 +63,12 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
         return
     if word == "do" and not child(verb, "dobj"):
         return  # "like I did in Bali"
-    if clause.perfect and (word in ("have", "live", "work", "own", "know")):
+    things = {lemma(thing) for thing in children(verb, "dobj")}
+    if word == "dream" or things & FACTS.slips or (word == "run" and "test" in things):
+        return
+    if clause.perfect and (
+        word in ("have", "live", "work", "own", "know") or (word == "marry" and has_child(verb, "been"))
+    ):
         return
     if any(has_child(thing, "no") for thing in children(verb, "dobj")):
         return
@@ -126,27 +81,29 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
         return
     if any(lemma(thing) in ("pic", "picture", "photo") for thing in children(main, "dobj")) and word == "take":
         return  # only introduces an attachment
-    occasion = any(lemma(token) in FACTS.occasions for token in phrase.tokens if token.pos_ in NOUNS)
+    occasion = any(lemma(token) in FACTS.occasions for token in phrase.tokens if token.pos_ != "VERB")
     outing = any(
         lemma(t) in FACTS.life_events
         for t in (main, action, child(main, "xcomp"))
         if t is not None and not child(t, "dobj")
     )
     outing = outing and (lemma(main) not in ("pass", "move", "run", "lay") or has_child(main, "away", "house", "off"))
+    outing = outing or (word in ("break", "split") and has_child(verb, "up"))
     if (
         time.span
         and time.planned
         and clause.tense == "present"
         and not clause.auxiliaries
         and word not in FACTS.scheduled | FACTS.wishes
+        and (word, word_at(verb, 1)) != ("be", "off")
     ):
         return  # "I fly kites in the autumn" is a habit
     if time.span:
         somewhere = lemma(main) == "be" and any(t.dep_ == "prep" for t in phrase.tokens)
         if lemma(main) in FACTS.stative - FACTS.dated_deeds and not (somewhere and phrase.concrete):
             return
-        measured = any(token.like_num for token in phrase.tokens) and lemma(main) in FACTS.habit_verbs
-        if not (phrase.concrete or outing or occasion or measured or lemma(main) == "move"):
+        measured = any(t.like_num and t.lower_ != "one" for t in phrase.tokens) and lemma(main) != "have"
+        if not (phrase.concrete or outing or occasion or measured or lemma(main) in ("move", "come", "visit")):
             return
         confidence = 0.55 if word in FACTS.wishes and time.planned else 0.75 if phrase.referents else 0.9
     else:
@@ -199,17 +156,14 @@ def _has_substance(verb: Token, phrase: Phrase) -> bool:
 def _beginning(clause: Clause, time: When) -> Iterator[Claim]:
     """ "I've played the cello for three years" dates its beginning."""
     verb, now = clause.verb, clause.reading.message.at
-    lasting = next(
-        (t for t in verb.subtree if t.lower_ == "for" and _DURATION.match(t.sent[t.i - t.sent.start :].text)), None
-    )
-    if not clause.perfect or lasting is None or now is None or time.span:
+    if not clause.perfect or now is None or (time.span and time.span.end < now):
         return
-    length = _DURATION.match(lasting.sent[lasting.i - lasting.sent.start :].text)
+    length = _DURATION.search(verb.doc[verb.left_edge.i : verb.right_edge.i + 1].text)
     began = dates.find(f"{length[1]} ago", now) if length else []
     phrase = predicate(clause, reach=True)
     if not began or clause.lemma in FACTS.stative - {"be", "know"}:
         return
-    if phrase and (phrase.concrete or clause.progressive):
+    if phrase and (phrase.concrete or clause.progressive or "married" in phrase.text):
         yield _event(clause, f"{phrase.text} as of {now:%B %Y}", When(began[0], False), 0.5, phrase)
     elif clause.by_speaker and len(_DURATION.findall(verb.sent.text)) == 1:
         yield _event(clause, quoted(verb.sent), When(began[0], False), 0.3, Phrase(clause.reading))
@@ -219,11 +173,15 @@ def _occasion(clause: Clause, time: When) -> Iterator[Claim]:
     """A dated occasion that is a noun: "my exam is on Friday", "about my trip to Rome last week"."""
     if time.span is None or time.token is None or clause.lemma in FACTS.wishes - {"want"}:
         return
+    if clause.lemma in FACTS.upsets:
+        return
     for noun in sorted(clause.verb.subtree, key=lambda token: abs(token.i - (time.token or token).i)):
         if noun.pos_ not in NOUNS or noun.dep_ == "compound" or lemma(noun) not in FACTS.occasions:
             continue
         if clause.perfect or (abs(noun.i - time.token.i) > 6 and noun != clause.subject) or noun.head.lower_ == "for":
             continue  # the date is something else's
+        if noun.dep_ == "dobj" and noun.head != clause.verb and noun.head.tag_ == "VBD":
+            continue  # that verb tells it better
         if noun.lower_ == "birthday" and noun == clause.subject:
             continue  # a fact, since it comes every year
         ours = is_mine(noun) or (clause.by_speaker and not child(noun, "poss"))
@@ -237,27 +195,58 @@ def _occasion(clause: Clause, time: When) -> Iterator[Claim]:
         if phrase := noun_phrase(clause.reading, noun, without=children(noun, "relcl"), alone=True):
             now = clause.reading.message.at
             span = time.span
-            planned = bool(now and span.end > now and clause.tense != "past")
+            over = clause.tense == "past" or has_child(noun, "recent", "last") or noun.head.lower_ in ("after", "from")
+            if over and (span := _behind(clause, time.token) or span) and now and span.start > now:
+                continue
+            planned = bool(now and span.end > now and not over)
+            phrase.tokens = [token for token in phrase.tokens if token.lower_ not in ("recent", "upcoming")]
             text = f"has {phrase.text} coming up" if planned else f"had {phrase.text}"
+            if lemma(noun) == "baby":
+                if not has_child(clause.verb, "due"):
+                    continue
+                text = "is expecting a baby" if planned else "was expecting a baby"
             claim = _event(clause, text, When(span, planned), 0.7, phrase)
             yield replace(claim, subject=None)
             return
 
 
+def _behind(clause: Clause, date: Token) -> dates.DateSpan | None:
+    """A date as it reads in the past tense."""
+    return next((found for span, found in clause.reading.dates if span.start <= date.i < span.end), None)
+
+
+def _day_of(clause: Clause, time: When) -> Iterator[Claim]:
+    """ "Yesterday was my first day at the clinic"."""
+    noun = child(clause.verb, "attr")
+    dated = any(token.i in clause.reading.dated for token in clause.verb.lefts)
+    if time.span and dated and noun is not None and clause.lemma == "be" and noun.left_edge.lower_ in ("my", "our"):
+        phrase = noun_phrase(clause.reading, noun, without=children(noun, "relcl"), alone=True)
+        if phrase and phrase.concrete and phrase.tokens[-1].lower_ != "birthday":
+            text = f"has {phrase.text} coming up" if time.planned else f"had {phrase.text}"
+            yield _event(clause, text, time, 0.75, phrase)
+
+
+def _undergone(clause: Clause, time: When) -> Iterator[Claim]:
+    """What was done to the speaker: "they promoted me on Friday" becomes "was promoted"."""
+    verb = clause.verb
+    if not (time.span and clause.tense == "past" and word_at(verb, 1) in ("me", "us") and verb.lower_.endswith("ed")):
+        return
+    if clause.lemma in FACTS.stative or verb.nbor().dep_ != "dobj" or len(children(verb, "dobj")) > 1:
+        return
+    phrase = predicate(clause, without=[verb.nbor(), *clause.auxiliaries])
+    agent = noun_phrase(clause.reading, clause.subject) if is_concrete(clause.subject) else None
+    if phrase and (agent or phrase.concrete or clause.lemma in FACTS.life_events):
+        yield _event(clause, f"was {phrase.text}" + (f" by {agent.text}" if agent else ""), time, 0.7, phrase)
+
+
 def _happening(clause: Clause, time: When) -> Iterator[Claim]:
-    """What befell the speaker, or something of theirs: "my laptop died yesterday"."""
+    """What befell something of the speaker's: "my laptop died yesterday"."""
     noun = clause.subject
-    if time.span and clause.tense == "past" and word_at(clause.verb, 1) in ("me", "us") and is_concrete(noun):
-        asides = children(clause.verb, "conj", "cc", "advcl", "ccomp")
-        asides += [token for token in clause.verb.lefts if token.i < noun.i]
-        said = noun_phrase(clause.reading, clause.verb, without=asides)
-        if said and clause.lemma not in FACTS.stative:
-            yield _event(clause, f"said that {said.text}", time, 0.7, said)
-    elif time.span and is_mine(noun) and (clause.tense == "past" or time.planned) and clause.lemma != "be":
+    if time.span and is_mine(noun) and (clause.tense == "past" or time.planned) and clause.lemma != "be":
         thing = noun_phrase(clause.reading, noun, without=children(noun, "poss"))
         if thing and (phrase := predicate(clause)) and (thing.concrete or phrase.concrete):
             yield _event(clause, f"'s {thing.text} {phrase.text}", time, 0.75, phrase)
 
 
 def quoted(sentence: Span) -> str:
-    return f'said "{sentence.text.strip().rstrip(" -–,;")}"'
+    return f'said "{" ".join(sentence.text.split()).rstrip(" -–,;")}"'

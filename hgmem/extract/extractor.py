@@ -83,7 +83,8 @@ def _ending(parser: Parser, message: Message | None) -> Reading | None:
     """The part of a message that a pronoun in the reply may point to: its closing question, or all of a short one."""
     if message is None:
         return None
-    text = answers.closing_question(message) or (message.text if len(message.text) <= 80 else "")
+    short = len(message.text) <= (80 if message.role == "assistant" else 160)
+    text = answers.closing_question(message) or (message.text if short else "")
     prose: Prose = own_words(text, parser.dictionary)
     if not prose.text:
         return None
@@ -95,16 +96,30 @@ def _claims(reading: Reading) -> tuple[Claim, ...]:
     found = [*named, *roles(reading), *instructions(reading)]
     for clause in clauses(reading):
         tastes, stated = preferences(clause), facts(clause)
-        happened = [] if tastes else events(clause)
+        happened = [event for event in events(clause) if not tastes or (event.start_at and event.status == "happened")]
+        told = any(event.confidence > 0.5 for event in happened)
         rest = general(clause) if not (tastes or stated) else []
-        found += [*tastes, *stated, *happened, *(claim for claim in rest if claim.ends or not happened)]
-    found += list(by_word_order(reading, found))
+        found += [*tastes, *stated, *happened, *(claim for claim in rest if claim.ends or not told)]
+    loose = list(by_word_order(reading, found))
+    found = [claim for claim in found if not any(_only_restates(claim, taste) for taste in loose)] + loose
     found += list(dated_remarks(reading, found))
     # "has a dog called Rex" says all that "has a dog named Rex" does.
     found = [
         c for c in found if c in named or not any(c.predicate == n.predicate and n.about[0] in c.about for n in named)
     ]
     return tuple({(claim.layer, claim.subject, claim.text): claim for claim in found}.values())
+
+
+def _only_restates(claim: Claim, taste: Claim) -> bool:
+    """Whether a general fact or an undated event is a turn of phrase taken literally: "went off coffee"."""
+    bare_event = claim.layer == "event" and not claim.start_at and claim.text.count(" ") <= taste.text.count(" ") + 1
+    general = claim.predicate in ("other", "habit", "activity") or bare_event
+    return (
+        general
+        and claim.span == taste.span
+        and taste.value in claim.text
+        and taste.confidence >= claim.confidence - 0.1
+    )
 
 
 def _as_answer(analysis: Analysis, message: Message) -> Analysis:

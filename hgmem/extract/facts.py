@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from hgmem.extract.career import study, work
 from hgmem.extract.clauses import Clause
-from hgmem.extract.events import when
 from hgmem.extract.having import having
 from hgmem.extract.lexicon import ENTITIES, FACTS
 from hgmem.extract.stating import bare, fact, is_named, objects, short
+from hgmem.extract.timing import when
 from hgmem.extract.tree import (
     NOUNS,
     child,
@@ -36,10 +36,10 @@ def facts(clause: Clause) -> list[Claim]:
     if clause.unreal or clause.tense == "future":
         return []
     if not clause.personal:
-        return [*_birthday(clause), *_attribute(clause)]
+        return [*_birthday(clause), *_attribute(clause), *_alias(clause)]
     if when(clause).planned:
         return []
-    rules = (_home, work, study, _being, having, _diet, _language)
+    rules = (_home, work, study, _being, having, _diet, _language, _alias)
     return [claim for rule in rules for claim in rule(clause)]
 
 
@@ -52,10 +52,10 @@ def _home(clause: Clause) -> Iterator[Claim]:
         and not any(t.lower_ == "on" for t in children(verb, "prt"))
     )
     if moved or word in ("live", "reside", "settle") or verb.lower_ in ("based", "located"):
-        for noun in objects(verb, *(("to", "into") if moved else ("in", "near", "on"))):
+        for noun in objects(verb, *(("to", "into") if moved else ("in", "near", "on", *["of"] * (word == "base")))):
             if (place := short(clause, noun)) is None:
                 continue
-            rest = f"{noun.head.lower_ if not moved else 'in'} {place.text}"
+            rest = f"{noun.head.lower_ if noun.head.lower_ in ('near', 'on') else 'in'} {place.text}"
             if is_named(clause, noun):
                 slot = "region" if bare(place).lower() in _REGIONS else "home"
                 yield from fact(clause, "lives_in", "live", rest, place, slot, change=moved or word == "settle")
@@ -65,6 +65,8 @@ def _home(clause: Clause) -> Iterator[Claim]:
                 return
             if lemma(noun) in FACTS.homes:
                 yield from fact(clause, "lives_in", "live", rest, place, "dwelling", change=moved, sure=0.75)
+    if word == "live" and has_child(verb, "alone"):
+        yield from fact(clause, "other", "live", "alone", Phrase(clause.reading, children(verb, "advmod")), "household")
     origin = object_of(verb, "from") if word in ("be", "come") and clause.tense == "present" else None
     if is_named(clause, origin) and not clause.progressive and (place := short(clause, origin)):
         yield from fact(clause, "comes_from", "be", f"from {place.text}", place)
@@ -92,6 +94,9 @@ def _being(clause: Clause) -> Iterator[Claim]:
         phrase = short(clause, part, "of", "with") if part.i != verb.i else alone
         if phrase is None or child(part, "nsubj"):
             continue
+        old = next((t for t in children(part, "amod") if t.lower_ == "old" and t.left_edge.is_digit), None)
+        if old is not None and not clause.negated:  # "a 45-year-old electrician"
+            yield from fact(clause, "age", "be", f"{old.left_edge} years old", Phrase(reading, [old.left_edge]), "age")
         if diet := [t for t in (part, *children(part, "compound", "amod")) if lemma(t) in FACTS.diets]:
             slot = "diet" if lemma(diet[0]).endswith(("an", "ian")) else f"diet:{lemma(diet[0])}"
             yield from fact(clause, "diet", "be", lemma(diet[0]), Phrase(reading, diet[:1]), slot, change=change)
@@ -129,6 +134,15 @@ def _name(clause: Clause, token: Token) -> Iterator[Claim]:
         yield clause.claim("fact", f"is called {name}", 0.95, predicate="name", value=name, slot="name", subject=None)
 
 
+def _alias(clause: Clause) -> Iterator[Claim]:
+    """ "I go by Sam", "everyone calls me Jo"."""
+    verb = clause.verb
+    goes_by = clause.by_speaker and (clause.lemma, word_at(verb, 1)) == ("go", "by")
+    called = (clause.lemma, word_at(verb, 1)) == ("call", "me") and clause.subject.lower_ in FACTS.callers
+    if (goes_by or called) and word_at(verb, 2) and _is_given_name(clause, verb.nbor(2)):
+        yield from _name(clause, verb.nbor(2))
+
+
 def _age(part: Token) -> Token | None:
     if part.lower_ == "old" and word_at(part, -1) == "years" and part.nbor(-2).like_num:
         return part.nbor(-2)
@@ -154,7 +168,7 @@ def _diet(clause: Clause) -> Iterator[Claim]:
 
 
 def _language(clause: Clause) -> Iterator[Claim]:
-    if clause.lemma == "speak" and not clause.progressive:
+    if (clause.lemma == "speak" and not clause.progressive) or has_child(clause.verb, "fluent"):
         for token in clause.reading.doc[clause.verb.i : clause.verb.right_edge.i + 1]:
             if (
                 token.lower_ in FACTS.languages
@@ -185,7 +199,11 @@ def _attribute(clause: Clause) -> Iterator[Claim]:
         slot = "region" if bare(place).lower() in _REGIONS else "home"
         yield from fact(clause, "lives_in", "live", f"in {place.text}", place, slot, sure=0.8)
     value = child(verb, "attr", "acomp")
-    if noun.lower_ == "name" and not child(noun, "compound") and not has_child(noun, "last", "middle", "maiden"):
+    if lemma(noun) in ("language", "tongue") and value is not None and value.lower_ in FACTS.languages:
+        spoken = Phrase(clause.reading, [value], {value.i: value.text.title()})
+        if has_child(noun, "native", "first", "mother", "second"):
+            yield from fact(clause, "speaks", "speak", spoken.text, spoken, f"speaks:{value.lower_}")
+    elif noun.lower_ == "name" and not child(noun, "compound") and not has_child(noun, "last", "middle", "maiden"):
         if word_at(verb, 1).isalpha() and verb.nbor().pos_ in (*NOUNS, "ADJ", "X", "VERB") and not verb.nbor().is_stop:
             yield from _name(clause, verb.nbor())
     elif value is not None and lemma(noun) in FACTS.attributes and (phrase := predicate(clause)):

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
-from hgmem.extract.events import when
 from hgmem.extract.lexicon import TASTES
 from hgmem.extract.stance import preference
 from hgmem.extract.targets import Target, targets
+from hgmem.extract.timing import when
 from hgmem.extract.tree import (
     NOUNS,
     child,
@@ -68,7 +68,9 @@ def favourite(clause: Clause) -> Iterator[Claim]:
         found = list(targets(clause, first, liked=False))
         if first.i == clause.verb.i:
             found = [Target(first.text, first.text, key([first]), reading.about([first]))]
-        several = label.i != noun.i or is_plural(noun) or len(found) > 1 or has_child(noun, "other", "second")
+        several = (
+            label.lower_ in ("one", "some") or is_plural(noun) or len(found) > 1 or has_child(noun, "other", "second")
+        )
         for target in found:
             if clause.negated:
                 text = f"does not count {target.text} as a favourite"

@@ -11,9 +11,10 @@ from hgmem.extract.tree import NOUNS, is_concrete, lemma, word_at
 if TYPE_CHECKING:
     from spacy.tokens import Token
 
-_VERBS = TASTES.table("verbs")
+_VERBS = TASTES.scores("verbs")
 _FRESH_STARTS = ("but", "because", "although", "since")
 _FINITE = ("VBP", "VBZ", "VBD", "VB")
+_ADVERBS = (GRAMMAR.fillers - {"here", "there"}) | {"always"}
 _MAX_WORDS = 9
 
 Found = tuple[list["Token"], str, float, str]
@@ -26,7 +27,7 @@ def is_content(word: Token) -> bool:
     acts = word.pos_ == "VERB" and lemma(word) not in FACTS.stative | FACTS.steering
     quality = word.pos_ == "ADJ" and word_at(word, -1) in ("is", "of") and not word_at(word, 1).isalpha()
     # Where only a noun can stand, it is one whatever its tag: the tagger does not know many foods.
-    last = word_at(word, -1) in ("but", "except", "eat") and not word_at(word, 1).isalpha()
+    last = word_at(word, -1) in ("but", "except", "eat", "have", "off") and not word_at(word, 1).isalpha()
     return (
         is_concrete(word)
         or (last and word.lower_ not in ENTITIES.vague)
@@ -42,7 +43,7 @@ def is_stated(token: Token) -> bool:
     clause_start = max(
         (w.i for w in token.doc[sentence.start : token.i] if w.lower_ in _FRESH_STARTS), default=sentence.start
     )
-    earlier = {word.lower_ for word in token.doc[clause_start : token.i]}
+    earlier = {w.lower_ for w in token.doc[clause_start : token.i] if (word_at(w, -1), w.lower_) != ("i", "think")}
     whole = {word.lower_ for word in token.doc[sentence.start : sentence.end + 3]}
     if (
         "?" in sentence[-1].text
@@ -83,6 +84,14 @@ def after(token: Token) -> list[list[Token]]:
     """The items that follow a word, up to the end of the phrase."""
     words: list[Token] = []
     for word in token.doc[token.i + 1 : token.i + 2 * _MAX_WORDS]:
+        described = words and all(other.pos_ == "ADJ" and not other.is_stop for other in words)
+        if word.text == "," and described and word_at(word, 1).isalpha() and not word.nbor().is_stop:
+            continue  # "small, quiet hotels"
+        runs_on = (
+            word.tag_ == "VBZ" and word_at(word, 1) in ("me", "my", "a", "the", "us") and word_at(word, -1) != "that"
+        )
+        if (words and runs_on) or (word.lower_ in ("these", "this") and word_at(word, 1) in ENTITIES.vague):
+            break
         if _ends_phrase(word) or (word.lower_ in GRAMMAR.pointing and word.tag_ != "WDT"):
             if word.lower_ in GRAMMAR.pointing and (len(words) < 2 or words[-1].pos_ not in NOUNS):
                 return []
@@ -96,12 +105,15 @@ def before(token: Token) -> list[list[Token]]:
     """The items that lead up to a word, or to the comma or stop before it."""
     words: list[Token] = []
     for word in reversed(token.doc[max(token.i - _MAX_WORDS, 0) : token.i]):
-        if not words and word.is_punct and word.text != "?":
+        if not words and ((word.is_punct and word.text != "?") or word.lower_ in _ADVERBS):
             continue
         name = word.pos_ in (*NOUNS, "ADJ") or word.lower_ in ("and", "the") or word.lower_ in TASTES.colours
         if word.lower_ in GRAMMAR.pointing:
             return []
-        if _ends_phrase(word) or not (name or (word.tag_ == "VBG" and not words)):
+        name |= (
+            word.text == "-" or word_at(word, 1) == "-" or (word.tag_ == "VBG" and (not words or word.dep_ == "csubj"))
+        )
+        if _ends_phrase(word) or not name:
             break
         words.insert(0, word)
     return _items(words)

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hgmem.extract.clauses import Clause
-from hgmem.extract.events import is_specific, when
+from hgmem.extract.events import is_specific
 from hgmem.extract.lexicon import FACTS
+from hgmem.extract.timing import when
 from hgmem.extract.tree import child, children, has_child, is_concrete, is_mine, lemma, object_of
 from hgmem.extract.wording import Phrase, companions, key, noun_phrase, predicate
 from hgmem.records import Claim

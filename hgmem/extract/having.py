@@ -35,6 +35,10 @@ def having(clause: Clause) -> Iterator[Claim]:
                 slot = f"health:{key([noun])}"
                 yield from fact(clause, "health", "have", illness.text, illness, slot, change=word != "suffer")
         return
+    if word == "be" and word_at(verb, 1) in ("on", "not", "no", "currently", "also", "still"):
+        for noun in objects(verb, "on"):
+            if lemma(noun) in FACTS.medicines and (thing := short(clause, noun)):
+                yield from fact(clause, "health", "take", thing.text, thing, f"medicine:{key(thing.tokens)}")
     done = clause.tense == "past" or clause.perfect
     change = (word in FACTS.acquires) - (word in FACTS.parts_with) if done and not clause.progressive else 0
     holds = word in ("own", "have") and not clause.progressive and not (done and not clause.used_to)
@@ -50,6 +54,8 @@ def having(clause: Clause) -> Iterator[Claim]:
         if thing is None or noun.pos_ not in NOUNS or (has_child(noun, "no") and clause.negated):
             continue
         relation, kind = relation_of(noun)
+        if holds and lemma(noun) in ("boy", "girl") and not child(noun, "acl", "prep") and not child(verb, "prep"):
+            relation, kind = "child", "person"
         if word == "take":
             if lemma(noun) in FACTS.medicines:
                 yield from fact(clause, "health", "take", thing.text, thing, f"medicine:{key(thing.tokens)}")

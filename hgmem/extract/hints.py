@@ -112,9 +112,27 @@ def _is_verb(token: Token) -> bool:
     return before in ("i", "we")
 
 
+def _only_reacts(comma: Token) -> bool:
+    """Whether all that leads up to a comma is "oh no", "not really" or the like."""
+    for offset in range(-1, -6, -1):
+        word = word_at(comma, offset)
+        if word in ("", ".", "!", "?"):
+            return offset < -1
+        if not (is_pleasantry(word) or word in ("not", "really", "me", "neither", "well", ",")):
+            break
+    return False
+
+
 def _breaks(before: Token, token: Token) -> bool:
     mark = before.text
     if "\n" in mark or (before.whitespace_ and (not mark.strip(".!?;") or mark in ("-", "–", "—", "--"))):
+        return True
+    if (
+        mark == ","
+        and (token.is_lower or token.text == "I")
+        and token.lower_ not in ("and", "but")
+        and _only_reacts(before)
+    ):
         return True
     if token.lower_ == "i" and before.is_alpha and not before.is_stop and word_at(token, 1) == "enjoy":
         # With an object of its own, this is no relative clause: "i am amy i hate clowns".

@@ -14,6 +14,7 @@ class Lexicon:
 
     def __init__(self, name: str) -> None:
         self._data = tomllib.loads((files(__package__) / "words" / f"{name}.toml").read_text("utf-8"))
+        self._scores: dict[str, dict[str, float]] = {}
 
     def __getattr__(self, name: str) -> frozenset[str]:
         if name.startswith("_") or name not in self._data:
@@ -26,6 +27,13 @@ class Lexicon:
         table: dict[str, Any] = self._data[name]
         return table
 
+    def scores(self, name: str) -> dict[str, float]:
+        """A table that lists words by their score, turned round."""
+        if name not in self._scores:
+            rows = self.table(name).items()
+            self._scores[name] = {word: float(score) for score, words in rows for word in words.split()}
+        return self._scores[name]
+
 
 def any_of(phrases: Iterable[str]) -> str:
     """A pattern for any of the phrases as whole words, longest first."""
@@ -36,4 +44,5 @@ PROSE = Lexicon("prose")
 ENTITIES = Lexicon("entities")
 GRAMMAR = Lexicon("grammar")
 TASTES = Lexicon("preferences")
+IDIOMS = Lexicon("idioms")
 FACTS = Lexicon("facts")

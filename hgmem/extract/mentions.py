@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING
 
-from hgmem.dates.phrases import MONTH, WEEKDAY
+from hgmem.dates.names import MONTH, WEEKDAY
 from hgmem.extract.lexicon import ENTITIES, FACTS, PROSE, TASTES
 from hgmem.extract.prose import in_dictionary, is_pleasantry
 from hgmem.extract.tree import NOUNS, child, children, conjuncts, has_child, is_mine, is_plural, lemma, word_at
@@ -180,7 +180,7 @@ class Mentions:
             return "person"
         if root.dep_ == "nsubj" and governor == "be" and _of_person(root.head):
             return "person"
-        if root.dep_ == "nsubj" and len(span) == 1 and (governor in TASTES.table("verbs") or governor in _HUMAN_VERBS):
+        if root.dep_ == "nsubj" and len(span) == 1 and (governor in TASTES.scores("verbs") or governor in _HUMAN_VERBS):
             return "person"
         if (
             len(span) == 1
@@ -259,7 +259,7 @@ class Mentions:
         if token.i in self.at or token.i in self._dated or not token.text[0].isalpha() or len(token) < 2:
             return
         activity = token.tag_ == "VBG" and token.dep_ in ("xcomp", "nsubj", "dobj") and not child(token, "dobj")
-        activity = activity and (lemma(token.head) in TASTES.table("verbs") or lemma(token.head) in ("go", "be"))
+        activity = activity and (lemma(token.head) in TASTES.scores("verbs") or lemma(token.head) in ("go", "be"))
         colour = token.lower_ in TASTES.colours and token.dep_ != "amod"
         if not (token.pos_ in NOUNS or colour or (activity and lemma(token) not in FACTS.stative | FACTS.steering)):
             return
@@ -304,7 +304,7 @@ def _is_treated_as_person(name: Token) -> bool:
         )
     if name.dep_ == "poss":
         return bool(relation_of(head)[0]) or head.lower_ in ("birthday", "wedding")
-    feelings = {state.partition("_")[0] for state in TASTES.table("states")}
+    feelings = {state.partition("_")[0] for state in TASTES.scores("states")}
     return name.dep_ == "nsubj" and (has_child(head, *feelings, *TASTES.allergic) or head.lower_ in feelings)
 
 

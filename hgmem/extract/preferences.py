@@ -11,6 +11,7 @@ from hgmem.extract.favourites import favourite, pastime
 from hgmem.extract.fragments import is_undone
 from hgmem.extract.lexicon import TASTES
 from hgmem.extract.stance import as_a_whole, preference, signed, stated
+from hgmem.extract.switches import switch
 from hgmem.extract.targets import Target, is_pair, targets
 from hgmem.extract.tree import (
     NOUNS,
@@ -29,7 +30,7 @@ from hgmem.records import Claim
 if TYPE_CHECKING:
     from spacy.tokens import Token
 
-_VERBS, _STATES, _FEELINGS = (TASTES.table(name) for name in ("verbs", "states", "feelings"))
+_VERBS, _STATES, _FEELINGS = (TASTES.scores(name) for name in ("verbs", "states", "feelings"))
 
 
 def preferences(clause: Clause) -> list[Claim]:
@@ -37,7 +38,7 @@ def preferences(clause: Clause) -> list[Claim]:
         return []
     rules = (favourite, verdict_on, effect)
     if clause.personal:
-        rules = (allergy, _verb, _state, _devotee, _feeling, finding, constraint, pastime, *rules)  # type: ignore[assignment]
+        rules = (allergy, _verb, _state, _devotee, _feeling, finding, constraint, switch, pastime, *rules)  # type: ignore[assignment]
     if clause.unreal and not (has_child(clause.verb, "rather") or (clause.lemma == "prefer" and not clause.negated)):
         return []
     return next((claims for rule in rules if (claims := list(rule(clause)))), [])
@@ -55,7 +56,7 @@ def _verb(clause: Clause) -> Iterator[Claim]:
     if first is None and word in _VERBS and (misread := child(verb, "ccomp")) is not None and misread.i > verb.i:
         plain = all(t.pos_ not in ("PRON", "AUX", "SCONJ") for t in verb.doc[verb.i + 1 : misread.i + 1])
         first = misread if plain and misread.i - verb.i <= 3 else None
-    if first is None and word in _VERBS and word_at(verb, 1) == "when":
+    if word in _VERBS and (first is None or first.lower_ == "it") and word_at(first or verb, 1) == "when":
         first = child(verb, "advcl", "ccomp")
     if child(verb, "auxpass") or (clause.tense == "future" and not clause.negated):
         return

@@ -34,6 +34,19 @@ _NOT_PROSE = re.compile(
 )
 _SPEAKER_LINE = re.compile(r"^[A-Z][\w .]{0,20}: .*", re.M)
 _LETTER = re.compile(r"^(?:Dear [\w .]{1,40},|(?:From|Subject): |-+ ?(?:Forwarded|Original) [Mm]essage)", re.M)
+_SIGNED = re.compile(
+    rf"^(?:Hi|Hello|Hey)\b[\w ]{{0,30}},\n.{{1,4000}}?\n{any_of(PROSE.sign_offs)},? *\n[\w .]{{1,40}}$",
+    re.M | re.S | re.I,
+)
+_IN_CHARACTER = re.compile(r"\b(?:(?:stay|remain) in|break) character\b", re.I)
+_MOVE = re.compile(rf"\bI {any_of(PROSE.game_moves)} (?:my|the|an?|at|into|for|fireball)\b", re.I)
+_PROP = re.compile(any_of(PROSE.game_props), re.I)
+_ACTED_OUT = re.compile(r"\b(?:he|she|they)(?:'s|'re| was| were| is) (?:all )?like,? (?=I\b|I'|my )[^.!?\n]*", re.I)
+_EDITING = re.compile(
+    rf"\b(?:{any_of(PROSE.editing)} (?:this|that|the above)(?= ?[.?!,]| (?:in|into|to|for|so|please)\b|$)"
+    r"|(?:make|does) (?:this|that) sound (?:more|less|better|natural|professional)|is this grammatical)[^.!?\n]*[.!?]*",
+    re.I,
+)
 _LEAD_IN = re.compile(r":(?=\s)|\n")
 _TASK = re.compile(r"\b(?:this|these|following|below|here's|here is)\b", re.I)
 _ROLE_PLAY = re.compile(rf"{any_of(PROSE.role_play)}|(?:^|(?<=[.!?] )){any_of(PROSE.role_play_openers)}", re.I | re.M)
@@ -42,14 +55,21 @@ _RESPELL = PROSE.table("respell")
 _NAMES = ENTITIES.regions | ENTITIES.cities | ENTITIES.given_names
 _TOKEN = re.compile(r"(?<![\w'./@-])[A-Za-z]+(?:'[a-z]+)?(?![\w/@-]|\.\w)")
 _SUBJECTLESS = re.compile(
-    r"(?:^|(?<=[.!?-] )|(?<=, )(?=just \w+ing |went |got back ))(?![^.!?\n]{0,200}\?)(?="
-    rf"(?:{any_of(PROSE.before_subjectless)} )?{any_of(PROSE.subjectless)} (?!(?:is|was|you|it|that|to hear)\b)\w"
+    r"(?:^|(?<=[.!?:-] )|(?<=, )(?=just \w+ing |went |got back ))(?![^.!?\n]{0,200}\?)(?="
+    rf"(?:{any_of(PROSE.before_subjectless)} )?{any_of(PROSE.subjectless)} "
+    r"(?!(?:is|was|you|it|that|to hear|by|me)\b)\w"
     r"|hate (?:it|them)\b"
-    r"|(?:just |really )?(?:don'?t|do not|can'?t|cannot) (?:really )?(?:like|stand) "
-    r"|(?P<have>been \w+ing )|(?P<am>gonna |just (?:watch|read|play|listen|eat|drink)ing ))",
+    r"|(?:just |really |honestly |literally )?(?:don'?t|do not|can'?t|cannot) (?:really )?(?:like|stand|get enough) "
+    r"|(?P<have>been \w+ing |(?:never|always) (?:really )?(?:been|liked|loved|hated) )"
+    r"|(?P<am>gonna |just (?:watch|read|play|listen|eat|drink)ing "
+    rf"|(?:(?:so|just|really|totally|currently|originally|kinda|(?:really )?not|not really) )?{any_of(PROSE.without_am)} "
+    r"(?![^.!?\n,]{0,80}\b(?:is|are|was|were|has|can|will|would|sounds?|makes?|helps?|must)\b))"
+    r"|(?P<a>(?:big|huge|massive) (?:\w+ )?fan\b(?! of (?:you|your|it|that|this)\b)))",
     re.I | re.M,
 )
 _LAUGH = re.compile(r"(?<=\w),? (?:lol|lmao|haha+|hehe|btw|by the way)\b([.!?,])?", re.I)
+_STRESSED = re.compile(r"\b(?:lo{3,}ve+|love{3,}|ha{3,}te|so{3,})\b", re.I)
+_AGE_AND_SEX = re.compile(r"(?:(?<=\b[Ii]'m )|(?<=\b[Ii]m )|(?<=\b[Ii] am ))([1-9]\d)[fmFM]\b")
 _PERSONA = re.compile(r"\A(?:You are|You're) (?:an?|my) ", re.I)
 _SPACE = re.compile(r"\s*\n\s*| {2,}| (?=[,.!?](?:\s|$))")
 
@@ -94,6 +114,8 @@ def own_words(text: str, dictionary: frozenset[str]) -> Prose:
         return Prose("")
     prose = prose.edited([(*m.span(), _tidy(m, len(prose.text))) for m in _SPACE.finditer(prose.text)])
     prose = prose.edited([(*laugh.span(), laugh[1] or ".") for laugh in _LAUGH.finditer(prose.text)])
+    prose = prose.edited([(*word.span(), _DRAWN_OUT.sub(r"\1", word[0])) for word in _STRESSED.finditer(prose.text)])
+    prose = prose.edited([(*age.span(), age[1]) for age in _AGE_AND_SEX.finditer(prose.text)])
     prose = prose.edited([_with_subject(match) for match in _SUBJECTLESS.finditer(prose.text)])
     return prose.edited(list(_respellings(prose.text)))
 
@@ -119,13 +141,21 @@ def _borrowed(text: str) -> Iterator[Edit]:
     yield from ((*match.span(), "something") for match in _INLINE.finditer(text))
     for match in _QUOTED.finditer(text):
         words = (match[1] or match[2]).split()
-        is_title = len(words) <= 8 and sum(word[0].isupper() for word in words) > max(len(words) / 2, 1)
+        is_title = len(words) <= 8 and sum(w[0].isupper() and w != "I" for w in words) > max(len(words) / 2, 1)
         if not is_title and (len(words) > 4 or _PERSONAL.search(match[0])):
             yield *match.span(), "something." if match[0][-2] in ".!?" else "something"
     if len(lines := list(_SPEAKER_LINE.finditer(text))) > 1:
         yield from ((*line.span(), "\n") for line in lines)
     if letter := _LETTER.search(text):
         yield letter.start(), len(text), ""
+    if (letter := _SIGNED.search(text)) and len(text.strip()) > len(letter[0]) + 8:
+        yield *letter.span(), "\n"  # a letter with other words around it is being shown, not written
+    yield from ((*match.span(), "") for match in _ACTED_OUT.finditer(text))
+    if _IN_CHARACTER.search(text) or (_MOVE.search(text) and _PROP.search(text)):
+        yield 0, len(text), ""
+    if request := _EDITING.search(text):
+        follows = len(text[request.end() :].split()) > 5
+        yield (request.end(), len(text), "") if follows else (0, request.start(), "")
     if cue := _ROLE_PLAY.search(text):
         yield max(text.rfind(mark, 0, cue.start()) for mark in ".!?\n") + 1, len(text), ""
     for match in _LEAD_IN.finditer(text):
@@ -192,5 +222,5 @@ def _respellings(text: str) -> Iterator[Edit]:
 
 
 def _with_subject(match: re.Match[str]) -> Edit:
-    subject = "I've" if match["have"] else "I'm" if match["am"] else "I"
+    subject = "I've" if match["have"] else "I'm" if match["am"] else "I'm a" if match["a"] else "I"
     return match.start(), match.start() + 1, f"{subject} {match.string[match.start()].lower()}"

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal
 
 from hgmem import dates
 from hgmem.extract.lexicon import ENTITIES
-from hgmem.extract.mentions import Mentions
+from hgmem.extract.mentions import Mentions, relation_of
 from hgmem.extract.prose import Prose
-from hgmem.extract.tree import NOUNS, child, is_concrete, is_plural, lemma
+from hgmem.extract.tree import NOUNS, child, has_child, is_concrete, is_plural, lemma, word_at
 from hgmem.records import Mention, Message
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Reading:
     def _find_dates(self, prefer: Literal["past", "future"]) -> list[tuple[Span, dates.DateSpan]]:
         found = dates.find(self.prose.text, self.message.at, prefer=prefer)
         spans = ((self.doc.char_span(date.begin, date.stop, alignment_mode="expand"), date) for date in found)
-        return [(span, date) for span, date in spans if span is not None]
+        return [(span, date) for span, date in spans if span is not None and word_at(span[0], -1) not in ("as", "than")]
 
     def offsets(self, span: Span) -> tuple[int, int]:
         last = span[-2] if span[-1].is_space and len(span) > 1 else span[-1]
@@ -89,22 +89,35 @@ class Reading:
 
     def person_before(self, pronoun: Token) -> Token | None:
         """Who "he" or "she" is, if the message has lately spoken of just one person or pet that fits."""
-        unfit = _FEMALE if pronoun.lower_ in ("he", "him", "his") else _MALE
+        found = self._people(self.doc[max(pronoun.i - 40, 0) : pronoun.i], pronoun)
+        return next(iter(found.values())) if len(found) == 1 else None
+
+    def person_in_previous(self, pronoun: Token) -> Mention | None:
+        """Who a "he" or "she" that opens the message is, if the message before speaks of just one who fits."""
+        opens = pronoun.i <= 12 and not any(t.pos_ in NOUNS and t.i not in self.dated for t in self.doc[: pronoun.i])
+        if not opens or not self.before:
+            return None
+        found = self.before._people(self.before.doc[:], pronoun)
+        if self.before.message.speaker != self.message.speaker:
+            if any(mention.relation for mention in found):
+                return None  # the other's "my sister" is not the speaker's, though their "your sister" is
+            for token in self.before.doc:
+                relation, kind = relation_of(token)
+                if relation and has_child(token, "your") and not is_plural(token) and relation not in _unfit(pronoun):
+                    found[Mention(f"my {token.text}", "", kind, relation)] = token
+        return next(iter(found)) if len(found) == 1 else None
+
+    def _people(self, span: Span, pronoun: Token) -> dict[Mention, Token]:
         found: dict[Mention, Token] = {}
-        for token in self.doc[max(pronoun.i - 40, 0) : pronoun.i]:
+        for token in span:
             mention = self.mentions.at.get(token.i)
-            if not mention or mention.kind not in ("person", "pet") or mention.relation in unfit:
+            if not mention or mention.kind not in ("person", "pet") or mention.relation in _unfit(pronoun):
                 continue
-            if (
-                token.pos_ in NOUNS
-                and not is_plural(token)
-                and token.dep_ in _PROMINENCE
-                and mention.relation != "family"
-            ):
+            if token.pos_ in NOUNS and not is_plural(token) and token.dep_ in _PROMINENCE:
                 addressed = not mention.relation and token.dep_ in ("ROOT", "appos")
                 if not addressed and not (mention.name and self.addressee.startswith(mention.name)):
                     found.setdefault(mention, token)
-        return next(iter(found.values())) if len(found) == 1 else None
+        return found
 
     def thing_before(self, pronoun: Token) -> tuple[Reading, Token] | None:
         """What "it" or "them" is: the most prominent fitting noun of the nearest sentence that has one."""
@@ -144,6 +157,10 @@ class Reading:
             if (is_concrete(token) or activity) and is_plural(token) == plural and not contained:
                 fitting.append(token)
         return min(fitting, key=lambda token: (_PROMINENCE[token.dep_], -token.i), default=None)
+
+
+def _unfit(pronoun: Token) -> set[str]:
+    return {"family", *(_FEMALE if pronoun.lower_ in ("he", "him", "his") else _MALE)}
 
 
 _MALE = {"father", "brother", "son", "husband", "boyfriend", "grandfather", "grandson", "uncle", "nephew"}

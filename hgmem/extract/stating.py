@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
-from hgmem.extract.events import when
+from hgmem.extract.timing import when
 from hgmem.extract.tree import (
     children,
     is_plural,

@@ -115,7 +115,7 @@ def _target(reading: Reading, head: Token, *, alone: bool, bare: bool = False) -
     comments = [
         t for t in children(head, "advcl", "relcl", "acl") if child(t, "mark") or word_at(t.left_edge, -1) == ","
     ]
-    comments += [t for t in children(head, "prep") if t.lower_ in ("due", "because", "except", "but")]
+    comments += [t for t in children(head, "prep") if t.lower_ in ("due", "because", "except", "but", "besides")]
     excepted = word_at(head.left_edge, -1) == "not" or (head.left_edge.lower_ == "not" and head.dep_ == "conj")
     excepted = excepted and head.dep_ == "conj"
     comments += children(head, "neg") if excepted else []

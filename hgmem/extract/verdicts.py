@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
-from hgmem.extract.lexicon import GRAMMAR, TASTES
+from hgmem.extract.lexicon import GRAMMAR, PROSE, TASTES
 from hgmem.extract.stance import preference
 from hgmem.extract.targets import targets
 from hgmem.extract.tree import (
@@ -23,7 +23,7 @@ from hgmem.records import Claim
 if TYPE_CHECKING:
     from spacy.tokens import Token
 
-_VERDICTS, _EFFECTS = TASTES.table("verdicts"), TASTES.table("effects")
+_VERDICTS, _EFFECTS = TASTES.scores("verdicts"), TASTES.scores("effects")
 
 
 def finding(clause: Clause) -> Iterator[Claim]:
@@ -61,6 +61,14 @@ def _is_generic(subject: Token) -> bool:
     return own_work or (plain and not child(subject, "det", "poss", "nummod", "prep", "relcl"))
 
 
+def _means_a_kind(clause: Clause, verdict: Token) -> bool:
+    """ "My kids eat olives but I think they are gross"."""
+    if clause.subject.lower_ not in ("it", "they") or verdict.lower_ not in TASTES.of_the_senses:
+        return False
+    meant = clause.reading.thing_before(clause.subject)
+    return meant is not None and _is_generic(meant[1])
+
+
 def verdict_on(clause: Clause) -> Iterator[Claim]:
     """ "Cilantro is disgusting", "opera isn't my thing"."""
     verdict = child(clause.verb, "acomp", "attr")
@@ -70,12 +78,13 @@ def verdict_on(clause: Clause) -> Iterator[Claim]:
         return
     if is_mine(verdict) and lemma(verdict) in ("thing", "cup", "jam"):
         score, confidence = (-0.5 if clause.negated else 0.7), 0.8
-    elif verdict.lower_ in _VERDICTS and _is_generic(clause.subject):
+    elif verdict.lower_ in _VERDICTS and (_is_generic(clause.subject) or _means_a_kind(clause, verdict)):
         score = _VERDICTS[verdict.lower_]
         if clause.negated:
             score = -0.5 if verdict.lower_ in ("fun", "enjoyable", "appealing", "tasty") else 0
         confidence = 0.6 if abs(score) >= 0.7 else 0.5
         qualifiers = children(verdict, "prep", "xcomp") + children(clause.verb, "prep", "xcomp", "advcl")
+        qualifiers = [token for token in qualifiers if token.lower_ not in PROSE.pleasantries]
         if any(word_at(token, 1) != "me" for token in qualifiers) or abs(score) < 0.5:
             return
         if score > 0 and clause.reading.among_people and verdict.lower_ != "delicious":
@@ -86,7 +95,7 @@ def verdict_on(clause: Clause) -> Iterator[Claim]:
         said = f"{'likes' if score > 0 else 'does not like'} {target.text}"
         if verdict.tag_ == "JJ" and not clause.negated:
             said = f"finds {target.text} {verdict.lower_}"
-        if not target.doubt or is_mine(verdict):
+        if not target.doubt or is_mine(verdict) or clause.subject.pos_ == "PRON":
             yield preference(clause, said, target, score, confidence)
 
 

@@ -17,9 +17,10 @@ from hgmem.records import Claim
 if TYPE_CHECKING:
     from spacy.tokens import Token
 
-_VERBS, _FEELINGS, _STATES = (TASTES.table(name) for name in ("verbs", "feelings", "states"))
-_EFFECTS = TASTES.table("effects")
+_VERBS, _FEELINGS, _STATES = (TASTES.scores(name) for name in ("verbs", "feelings", "states"))
+_EFFECTS = TASTES.scores("effects")
 _ARTICLES = ("a", "an", "the", "any", "some", "to", "my", "all", "probably", "definitely", "actually")
+_CONSTRAINING = ("avoids", "cannot", "insists", "is cutting")
 # Each rule starts from one of these words.
 _CUES = {*_VERBS, *_FEELINGS, *(state.partition("_")[0] for state in _STATES), *TASTES.favourites, *TASTES.pastimes}
 _CUES |= {"mine", "make", "drive", "sucks", "rocks", "besides", "aside", "apart"}
@@ -48,7 +49,7 @@ def by_word_order(reading: Reading, known: list[Claim]) -> Iterator[Claim]:
             slot=slot or f"taste:{key(words)}",
             rival_slot=f"taste:{key(words)}" if slot and score > 0 else "",
             polarity="like" if score > 0 else "dislike",
-            kind="taste",
+            kind="constraint" if text.startswith(_CONSTRAINING) else "taste",
             strength=abs(score),
             confidence=0.7 if abs(score) >= 0.5 else 0.5,
             span=reading.offsets(token.sent),
@@ -240,6 +241,7 @@ def _exception(reading: Reading, token: Token) -> Iterator[Found]:
     """ "I love cooking but not baking", "I like all music. Except country."."""
     contrasts = token.lower_ == "not" and (token.is_sent_start or word_at(token, -1) in ("but", "just"))
     contrasts |= token.lower_ == "but" and word_at(token, -1) in ("all", "everything", "anything")
+    contrasts |= token.lower_ == "besides" and not token.is_sent_start
     contrasts |= token.lower_ == "than" and word_at(token, -1) == "other"
     # These carry the last verb's own feeling on to something more: "I hate bugs, especially wasps".
     extends = token.lower_ == "especially" or (token.lower_ == "or" and bool(token.is_sent_start))

@@ -31,6 +31,7 @@ _THIRD, _EXPANDED, _SINGULAR = (GRAMMAR.table(name) for name in ("third_person",
 _OPTIONAL = ("prep", "advcl", "relcl", "acl", "advmod", "appos", "npadvmod", "conj", "agent")
 _ASIDES = ("intj", "parataxis", "dep", "meta", "preconj")
 _POINTING = ("this", "that", "these", "those")
+_AT_MY = (("at", "my"), ("to", "my"))  # "at my mum's"
 _TIMES = ("day", "week", "month", "year", "weekend", "morning", "night", "while", "time", "moment", "evening")
 
 
@@ -83,7 +84,7 @@ def _reworded(token: Token) -> str:
     word = _EXPANDED.get(word, word)
     if word == "'d":
         return "had" if token.head.tag_ == "VBN" else "would"
-    if word == "'s" and token.pos_ in VERBS:
+    if word == "'s" and token.pos_ in VERBS and (word_at(token, -3), word_at(token, -2)) not in _AT_MY:
         active = token.dep_ == "aux" or child(token.head, "dobj") is not None
         perfect = word_at(token, 1) in ("been", "got") or (active and token.head.tag_ == "VBN")
         return "has" if perfect else "is"
@@ -238,6 +239,8 @@ def _is_dispensable(reading: Reading, token: Token) -> bool:
     if token.dep_ in _ASIDES or token.is_space or (token.is_punct and token.text not in ',-/"()&%#'):
         return True
     if token.lower_ in GRAMMAR.fillers and token.dep_ in ("advmod", "npadvmod") and token.head.tag_ != "RB":
+        if token.lower_ == "so" and token.head.lower_ in ("much", "many") and token.head.dep_ == "amod":
+            return False
         return token.lower_ != "too" or token.head.pos_ != "ADJ"
     if token.dep_ == "advcl" and has_child(token, "since", "because", "so", "as", "although", "though", "while"):
         return True
@@ -255,7 +258,7 @@ def _is_dispensable(reading: Reading, token: Token) -> bool:
         return True
     inner = child(token, "pobj") if token.dep_ == "prep" else token
     if inner is None:
-        return False
+        return token.i in reading.dated
     if inner.i in reading.dated:
         return token.dep_ not in ("dobj", "attr", "pobj")
     # Times that could not be resolved would mislead later: "a while ago", "these days".
@@ -324,6 +327,7 @@ def _stands(phrase: Phrase, token: Token, top: Token, clause: Clause | None) -> 
             or said_before
             or token.head.pos_ == "PROPN"
             or child(token.head, "relcl") is not None
+            or (phrase.reach and child(token.head, "amod", "compound", "prep") is not None)
         )
     if word in _POINTING:
         return token.dep_ == "mark" or token.tag_ == "WDT" or token.head.dep_ == "relcl"
