@@ -61,7 +61,7 @@ def find(text: str, now: datetime | None, *, prefer: Literal["past", "future"] =
     spans = []
     for begin, stop, period in _join_ranges(text, [_narrow(text, *item) for item in found]):
         bound = ""
-        if match := _before(_BOUND, text, begin):
+        if (match := _before(_BOUND, text, begin)) and not text.startswith("'s ", stop):  # "after Friday's storm"
             begin, (period, bound) = match.start(), _bounded(period, match[2], match[1], today)
         first, last = datetime.combine(period[0], time.min, zone), datetime.combine(period[1], time.max, zone)
         spans.append(DateSpan(first, last, begin, stop, bound))

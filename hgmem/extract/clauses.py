@@ -248,7 +248,8 @@ def _is_asked(verb: Token) -> bool:
         return True
     rest = sentence.doc[verb.i + 1 : sentence.end]
     asks_later = any(
-        token.lower_ in ("you", "any", "what", "how", "yours") or (token.pos_ in VERBS and _is_inverted(token))
+        token.lower_ in ("you", "any", "anything", "what", "how", "yours")
+        or (token.pos_ in VERBS and _is_inverted(token))
         for token in rest
     )
     return not asks_later or sentence[0].tag_ in ("WRB", "WP", "WDT", "MD")

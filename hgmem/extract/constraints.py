@@ -11,6 +11,7 @@ from hgmem.extract.clauses import Clause
 from hgmem.extract.lexicon import FACTS, TASTES
 from hgmem.extract.stance import as_a_whole, preference, stated
 from hgmem.extract.targets import Target, targets
+from hgmem.extract.timing import when
 from hgmem.extract.tree import (
     child,
     children,
@@ -86,7 +87,8 @@ def constraint(clause: Clause) -> Iterator[Claim]:
     first = child(verb, "dobj", "xcomp")
     if word in ("try", "tend", "need", "have") and first is not None and not clause.negated:
         inner = child(first, "dobj", "xcomp") if lemma(first) in TASTES.avoids else None
-        if inner is not None and clause.tense == "present":
+        once = when(clause).span
+        if inner is not None and clause.tense == "present" and not (once and (once.end - once.start).days < 7):
             yield from stated(clause, inner, -0.7, 0.8, "constraint")
             return
     stopped = first if word in FACTS.stops else first if word == "give" and has_child(verb, "up") else None

@@ -221,7 +221,7 @@ def _day_of(clause: Clause, time: When) -> Iterator[Claim]:
     dated = any(token.i in clause.reading.dated for token in clause.verb.lefts)
     if time.span and dated and noun is not None and clause.lemma == "be" and noun.left_edge.lower_ in ("my", "our"):
         phrase = noun_phrase(clause.reading, noun, without=children(noun, "relcl"), alone=True)
-        if phrase and phrase.concrete and phrase.tokens[-1].lower_ != "birthday":
+        if phrase and (phrase.concrete or has_child(noun, "first", "last")) and phrase.tokens[-1].lower_ != "birthday":
             text = f"has {phrase.text} coming up" if time.planned else f"had {phrase.text}"
             yield _event(clause, text, time, 0.75, phrase)
 

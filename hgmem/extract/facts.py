@@ -52,10 +52,12 @@ def _home(clause: Clause) -> Iterator[Claim]:
         and not any(t.lower_ == "on" for t in children(verb, "prt"))
     )
     if moved or word in ("live", "reside", "settle") or verb.lower_ in ("based", "located"):
-        for noun in objects(verb, *(("to", "into") if moved else ("in", "near", "on", *["of"] * (word == "base")))):
+        for noun in objects(
+            verb, *(("to", "into") if moved else ("in", "near", "outside", "on", *["of"] * (word == "base")))
+        ):
             if (place := short(clause, noun)) is None:
                 continue
-            rest = f"{noun.head.lower_ if noun.head.lower_ in ('near', 'on') else 'in'} {place.text}"
+            rest = f"{noun.head.lower_ if noun.head.lower_ in ('near', 'outside', 'on') else 'in'} {place.text}"
             if is_named(clause, noun):
                 slot = "region" if bare(place).lower() in _REGIONS else "home"
                 yield from fact(clause, "lives_in", "live", rest, place, slot, change=moved or word == "settle")
@@ -102,7 +104,7 @@ def _being(clause: Clause) -> Iterator[Claim]:
             yield from fact(clause, "diet", "be", lemma(diet[0]), Phrase(reading, diet[:1]), slot, change=change)
         elif word == "go":
             continue
-        elif (age := _age(part)) is not None and not clause.negated:
+        elif (age := _age(part)) is not None and not clause.negated and (len(age) > 1 or not clause.by_speaker):
             yield from fact(clause, "age", "be", f"{age.text} years old", Phrase(reading, [age]), "age", change=change)
         elif part.lower_ in FACTS.statuses:
             partner = short(clause, object_of(part, "to"))
@@ -146,7 +148,7 @@ def _alias(clause: Clause) -> Iterator[Claim]:
 def _age(part: Token) -> Token | None:
     if part.lower_ == "old" and word_at(part, -1) == "years" and part.nbor(-2).like_num:
         return part.nbor(-2)
-    plain = part.is_digit and 2 <= len(part) <= 2 and not child(part, "prep", "quantmod", "det")
+    plain = part.is_digit and len(part) <= 2 and not child(part, "prep", "quantmod", "det")
     after = part.nbor() if word_at(part, 1) else None
     ends = after is None or after.text in ".,!" or after.lower_ in ("and", "now", "last", "this", "today", "yesterday")
     return part if plain and ends else None

@@ -41,7 +41,8 @@ def having(clause: Clause) -> Iterator[Claim]:
                 yield from fact(clause, "health", "take", thing.text, thing, f"medicine:{key(thing.tokens)}")
     done = clause.tense == "past" or clause.perfect
     change = (word in FACTS.acquires) - (word in FACTS.parts_with) if done and not clause.progressive else 0
-    holds = word in ("own", "have") and not clause.progressive and not (done and not clause.used_to)
+    lasts = clause.used_to or (clause.perfect and any(t.lower_ in ("since", "years") for t in verb.subtree))
+    holds = word in ("own", "have") and not clause.progressive and (lasts or not done)
     if not (change or holds or word in ("drive", "take")) or (first := child(verb, "dobj")) is None:
         return
     if (

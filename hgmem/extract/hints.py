@@ -31,6 +31,10 @@ def stand_in(doc: Doc, dictionary: frozenset[str]) -> Doc:
     for token, last_word in zip(doc, ["", *words], strict=False):
         if token.lower_ in _MISREAD or last_word in ("eat", "drink", "type"):
             words[token.i] = _plainer(token)
+        elif (
+            last_word == "to" and word_at(token, -2) in ("listen", "listening") and token.is_lower and not token.is_stop
+        ):
+            words[token.i] = "jazz" if token.is_alpha and _is_plain(token, 1) else token.text  # "listen to indie rock"
         elif _is_odd_name(token, dictionary):
             words[token.i] = "Anna"
     if any(word != token.text for word, token in zip(words, doc, strict=True)):
@@ -61,6 +65,10 @@ def _promote(verb: Token) -> None:
     action.head, action.dep_ = verb, "xcomp"
     for token in fronted:
         token.head = verb
+
+
+def _is_plain(token: Token, offset: int) -> bool:
+    return word_at(token, offset).isalpha() and not token.nbor(offset).is_stop
 
 
 def _is_odd_name(token: Token, dictionary: frozenset[str]) -> bool:

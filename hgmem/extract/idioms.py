@@ -95,7 +95,8 @@ def idioms(reading: Reading) -> Iterator[tuple[Token, Found]]:
                 items = [item for item in items if GRAMMAR.pointing.isdisjoint(word.lower_ for word in item)]
             else:
                 items = after(first.nbor(-1)) if first is not None else []
-            if items and _fits(reading, items[0], idiom):
+            passing = idiom.leads and any(token.lower_ in ("now", "today", "tonight") for token in start.sent)
+            if items and not passing and _fits(reading, items[0], idiom):
                 owned = (found[0].startswith(" my ") and found[1]) or (idiom.leads and word_at(items[0][0], -1) == "my")
                 for item in items:
                     yield start, (item, idiom.text.replace("{}", "their {}" if owned else "{}"), idiom.score, "")

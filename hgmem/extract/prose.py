@@ -7,18 +7,16 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hgmem.extract.lexicon import ENTITIES, PROSE, any_of
+from hgmem.extract.lexicon import PROSE, any_of
+from hgmem.extract.spelling import DRAWN_OUT, Edit, flourishes, respellings, subjects
 
 SCANNED = 20_000
 """Characters of a message that are looked at."""
 PARSED = 2_000
 """Characters of the speaker's own prose that are parsed."""
 
-Edit = tuple[int, int, str]
-
 _STRAIGHT = str.maketrans("’‘“”„«»\u00a0\t\r", '\'\'"""""   ')
 _WORD = re.compile(r"[^\W\d_]+")
-_DRAWN_OUT = re.compile(r"(.)\1\1+")
 _SENTENCE = re.compile(r"(?:[^.!?\n。]|\.(?=\w))+[.!?。]*")
 _MARKUP = re.compile(
     r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|\[[^\[\]\n]{0,400}\]|<[^<>\n]{1,200}>|[\U0001F000-\U0001FAFF☀-➿\ufe0f]+",
@@ -51,25 +49,6 @@ _LEAD_IN = re.compile(r":(?=\s)|\n")
 _TASK = re.compile(r"\b(?:this|these|following|below|here's|here is)\b", re.I)
 _ROLE_PLAY = re.compile(rf"{any_of(PROSE.role_play)}|(?:^|(?<=[.!?] )){any_of(PROSE.role_play_openers)}", re.I | re.M)
 _STAGE_DIRECTION = re.compile(r"(?<![*\w])\*(?:I \w+|[a-z]+s) [^*\n]{3,200}\*(?!\*)")
-_RESPELL = PROSE.table("respell")
-_NAMES = ENTITIES.regions | ENTITIES.cities | ENTITIES.given_names
-_TOKEN = re.compile(r"(?<![\w'./@-])[A-Za-z]+(?:'[a-z]+)?(?![\w/@-]|\.\w)")
-_SUBJECTLESS = re.compile(
-    r"(?:^|(?<=[.!?:-] )|(?<=, )(?=just \w+ing |went |got back ))(?![^.!?\n]{0,200}\?)(?="
-    rf"(?:{any_of(PROSE.before_subjectless)} )?{any_of(PROSE.subjectless)} "
-    r"(?!(?:is|was|you|it|that|to hear|by|me)\b)\w"
-    r"|hate (?:it|them)\b"
-    r"|(?:just |really |honestly |literally )?(?:don'?t|do not|can'?t|cannot) (?:really )?(?:like|stand|get enough) "
-    r"|(?P<have>been \w+ing |(?:never|always) (?:really )?(?:been|liked|loved|hated) )"
-    r"|(?P<am>gonna |just (?:watch|read|play|listen|eat|drink)ing "
-    rf"|(?:(?:so|just|really|totally|currently|originally|kinda|(?:really )?not|not really) )?{any_of(PROSE.without_am)} "
-    r"(?![^.!?\n,]{0,80}\b(?:is|are|was|were|has|can|will|would|sounds?|makes?|helps?|must)\b))"
-    r"|(?P<a>(?:big|huge|massive) (?:\w+ )?fan\b(?! of (?:you|your|it|that|this)\b)))",
-    re.I | re.M,
-)
-_LAUGH = re.compile(r"(?<=\w),? (?:lol|lmao|haha+|hehe|btw|by the way)\b([.!?,])?", re.I)
-_STRESSED = re.compile(r"\b(?:lo{3,}ve+|love{3,}|ha{3,}te|so{3,})\b", re.I)
-_AGE_AND_SEX = re.compile(r"(?:(?<=\b[Ii]'m )|(?<=\b[Ii]m )|(?<=\b[Ii] am ))([1-9]\d)[fmFM]\b")
 _PERSONA = re.compile(r"\A(?:You are|You're) (?:an?|my) ", re.I)
 _SPACE = re.compile(r"\s*\n\s*| {2,}| (?=[,.!?](?:\s|$))")
 
@@ -113,16 +92,14 @@ def own_words(text: str, dictionary: frozenset[str]) -> Prose:
     if all(map(is_pleasantry, _WORD.findall(prose.text.lower()))):
         return Prose("")
     prose = prose.edited([(*m.span(), _tidy(m, len(prose.text))) for m in _SPACE.finditer(prose.text)])
-    prose = prose.edited([(*laugh.span(), laugh[1] or ".") for laugh in _LAUGH.finditer(prose.text)])
-    prose = prose.edited([(*word.span(), _DRAWN_OUT.sub(r"\1", word[0])) for word in _STRESSED.finditer(prose.text)])
-    prose = prose.edited([(*age.span(), age[1]) for age in _AGE_AND_SEX.finditer(prose.text)])
-    prose = prose.edited([_with_subject(match) for match in _SUBJECTLESS.finditer(prose.text)])
-    return prose.edited(list(_respellings(prose.text)))
+    for mend in (flourishes, subjects, respellings):
+        prose = prose.edited(list(mend(prose.text)))
+    return prose
 
 
 def is_pleasantry(word: str) -> bool:
     """Whether a lower-case word is a greeting, a laugh or the like, however drawn out: "awww"."""
-    return word in PROSE.pleasantries or _DRAWN_OUT.sub(r"\1", word) in PROSE.pleasantries
+    return word in PROSE.pleasantries or DRAWN_OUT.sub(r"\1", word) in PROSE.pleasantries
 
 
 def sets_persona(text: str) -> bool:
@@ -203,24 +180,3 @@ def _tidy(space: re.Match[str], length: int) -> str:
     if space[0] == " " or space.start() == 0 or space.end() == length:
         return ""
     return "\n" if "\n" in space[0] else " "
-
-
-def _respellings(text: str) -> Iterator[Edit]:
-    tokens = list(_TOKEN.finditer(text))
-    taken = 0
-    for token, following in zip(tokens, [*tokens[1:], *tokens[-1:]], strict=True):
-        for stop in (following.end(), token.end()):
-            written = text[token.start() : stop]
-            if token.start() < taken or (written == "U" and token.start()):
-                continue
-            better = _RESPELL.get(written.lower()) or (written.title() if written in _NAMES else written)
-            if written == "use to" and not text.endswith(("I ", "i "), 0, token.start()):
-                continue
-            if better != written:
-                taken = stop
-                yield token.start(), stop, better
-
-
-def _with_subject(match: re.Match[str]) -> Edit:
-    subject = "I've" if match["have"] else "I'm" if match["am"] else "I'm a" if match["a"] else "I"
-    return match.start(), match.start() + 1, f"{subject} {match.string[match.start()].lower()}"

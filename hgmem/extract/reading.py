@@ -154,6 +154,9 @@ class Reading:
                 and token.tag_ == "NN"
             )
             contained = idiom or (token.dep_ != "pobj" and lemma(token) in ENTITIES.containers and child(token, "prep"))
+            subject = child(token.head, "nsubj") if token.dep_ == "attr" and has_child(token, "a", "an") else None
+            if subject is not None and is_concrete(subject):
+                continue  # "cooking is a chore" is about cooking
             if (is_concrete(token) or activity) and is_plural(token) == plural and not contained:
                 fitting.append(token)
         return min(fitting, key=lambda token: (_PROMINENCE[token.dep_], -token.i), default=None)

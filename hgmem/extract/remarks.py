@@ -119,6 +119,8 @@ def _is_deed(verb: Token) -> bool:
     if lemma(verb) in FACTS.life_events or verb.lower_ == "happened":
         return True
     acts = lemma(verb) not in FACTS.stative and lemma(verb) != "do" and has_child(verb, "i", "we")
+    if acts and lemma(verb) in FACTS.milestones - FACTS.steering:
+        return True
     return acts and not any(t.pos_ == "PRON" or lemma(t) in ENTITIES.vague for t in children(verb, "dobj"))
 
 
@@ -144,12 +146,13 @@ def _looks_back(date: Span, over: bool) -> bool:
     if not over:
         return past and lemma(verb) not in FACTS.stative - {"be", "happen"} and not child(verb, "acomp")
     plainly = any(token.lower_ in ("last", "ago", "yesterday", "past", "back", "other") for token in date)
+    plainly |= word_at(date[0], -1) in ("from", "after") and word_at(date[-1], 1) == "'s"
     return plainly or past or (verb.tag_ not in ("VBP", "VBZ", "VBG") and any(t.tag_ == "VBD" for t in date.sent))
 
 
 def _looks_ahead(date: Span, to_come: bool) -> bool:
     """ "On Friday" and "tonight" look ahead only beside a word that does."""
-    if to_come and any(token.lower_ in ("next", "tomorrow", "coming", "from", "away") for token in date):
+    if to_come and any(token.lower_ in ("next", "tomorrow", "coming", "now", "away") for token in date):
         return True
     verb = _verb_of(date)
     if verb.tag_ in ("VBD", "VBN") or date.sent.root.tag_ == "VBD":
@@ -158,4 +161,5 @@ def _looks_ahead(date: Span, to_come: bool) -> bool:
     if not pinned and date[-1].lower_ in SEASON:
         return False  # "in the winter" is any winter
     pinned |= lemma(verb) in FACTS.scheduled | {"come"} and date[-1].lower_ in WEEKDAY
+    pinned |= verb.lower_ in ("is", "'s") and (word_at(verb, 1), verb.i + 2) == ("on", date.start)
     return (to_come and pinned) or any(token.lower_ in GRAMMAR.anticipating for token in date.sent)

@@ -28,7 +28,8 @@ def switch(clause: Clause) -> Iterator[Claim]:
     found = []
     for noun in filter(None, (new, old)):
         phrase = noun_phrase(clause.reading, noun, without=children(noun, "prep", "relcl", "det", "poss"), alone=True)
-        particular = has_child(noun, "the", "this", "that", "another") or child(noun, "nummod")
+        particular = has_child(noun, "the", "this", "that", "another") or child(noun, "nummod") is not None
+        particular |= noun.i in clause.reading.dated or has_child(verb, "with")
         if phrase is None or particular or not is_concrete(noun) or lemma(noun) in FACTS.diets | FACTS.jobs | {"diet"}:
             return
         text = "".join(f"{word.lower_} " for word in children(noun, "det")) + phrase.text

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Token
 
 _VERDICTS, _EFFECTS = TASTES.scores("verdicts"), TASTES.scores("effects")
+_FOR_NOW = ("now", "lately", "here", "currently")
 
 
 def finding(clause: Clause) -> Iterator[Claim]:
@@ -85,6 +86,8 @@ def verdict_on(clause: Clause) -> Iterator[Claim]:
         confidence = 0.6 if abs(score) >= 0.7 else 0.5
         qualifiers = children(verdict, "prep", "xcomp") + children(clause.verb, "prep", "xcomp", "advcl")
         qualifiers = [token for token in qualifiers if token.lower_ not in PROSE.pleasantries]
+        if any(token.i in clause.reading.dated or token.lower_ in _FOR_NOW for token in clause.verb.subtree):
+            return
         if any(word_at(token, 1) != "me" for token in qualifiers) or abs(score) < 0.5:
             return
         if score > 0 and clause.reading.among_people and verdict.lower_ != "delicious":

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _VERBS, _FEELINGS, _STATES = (TASTES.scores(name) for name in ("verbs", "feelings", "states"))
 _EFFECTS = TASTES.scores("effects")
 _ARTICLES = ("a", "an", "the", "any", "some", "to", "my", "all", "probably", "definitely", "actually")
-_CONSTRAINING = ("avoids", "cannot", "insists", "is cutting")
+_CONSTRAINING = ("avoids", "cannot", "insists", "is cutting", "is only")
 # Each rule starts from one of these words.
 _CUES = {*_VERBS, *_FEELINGS, *(state.partition("_")[0] for state in _STATES), *TASTES.favourites, *TASTES.pastimes}
 _CUES |= {"mine", "make", "drive", "sucks", "rocks", "besides", "aside", "apart"}

@@ -242,6 +242,8 @@ def _is_dispensable(reading: Reading, token: Token) -> bool:
         if token.lower_ == "so" and token.head.lower_ in ("much", "many") and token.head.dep_ == "amod":
             return False
         return token.lower_ != "too" or token.head.pos_ != "ADJ"
+    if token.lower_ == "much" and token.dep_ == "advmod" and word_at(token, -1) in ("so", "very"):
+        return token.head.pos_ == "VERB" and not any(word.dep_ == "neg" for word in token.sent)
     if token.dep_ == "advcl" and has_child(token, "since", "because", "so", "as", "although", "though", "while"):
         return True
     if token.dep_ in ("relcl", "acl") and token.head.dep_ != "ROOT" and len(reading.dates) > 1:
