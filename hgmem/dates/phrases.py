@@ -223,7 +223,7 @@ _RULES: list[tuple[set[str], str, Reader]] = [
     (set(MONTH), r"(?:the )?{NTH} of {MONTH}{OFYEAR}", _day),
     (set(MONTH), r"{MONTH} (?:the )?{NTH}(?= ?(?:[.,!?]|$|(?:and|at|to|for|with|i|we)\b)){OFYEAR}", _day),
     (set(MONTH), r"{LED}?(?:{WHICH} )?{MONTH}(?!'s){OFYEAR}", _month),
-    (set(SEASON), r"{LED}?(?:{WHICH} )?{SEASON}\b{OFYEAR}", _season),
+    (set(SEASON), r"{LED}?(?:{WHICH} )?{SEASON}\b(?! months){OFYEAR}", _season),
     ({name.split()[-1] for name in HOLIDAYS}, r"(?:{LED}|{WHICH} ){HOLIDAY}{OFYEAR}", _holiday),
     (
         {name.split()[-1] for name in SINGLE_DAY},

@@ -218,6 +218,8 @@ def _is_vouched(verb: Token) -> bool:
         return (
             word_at(verb.left_edge, -1) in (",", "you", "mention") or verb.left_edge.text == ","
         )  # "I never told you I ..."
+    if lemma(head) in ("tell", "mention") and (word_at(head, -2), word_at(head, -1)) == ("did", "i"):
+        return has_child(verb, "i", "we") and verb.left_edge.tag_ not in ("WRB", "WP")
     if lemma(head) == "let" and has_child(verb, "i", "we") and word_at(head, 2) == "know":
         return word_at(head, 1) == "you"
     if head.lower_ in GRAMMAR.glad or has_child(head, *GRAMMAR.glad) or word_at(verb.left_edge, -1) == ",":
@@ -257,6 +259,8 @@ def _is_asked(verb: Token) -> bool:
 
 def _is_conditional(verb: Token) -> bool:
     for clause in (verb, *children(verb, "advcl")):
+        if clause.i > verb.i and (word_at(clause.left_edge, -1) in ("and", "but") or clause.left_edge.dep_ == "cc"):
+            continue  # "I moved, and if you like ..." qualifies what follows
         opening = [token.lower_ for token in clause.doc[clause.left_edge.i : clause.i][:4]]
         if (
             has_child(clause, *GRAMMAR.conditions)

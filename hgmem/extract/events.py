@@ -88,6 +88,7 @@ def _deed(clause: Clause, time: When) -> Iterator[Claim]:
         if t is not None and not child(t, "dobj")
     )
     outing = outing and (lemma(main) not in ("pass", "move", "run", "lay") or has_child(main, "away", "house", "off"))
+    outing = outing or (word in ("try", "go") and word_at(verb, 1).endswith("ing") and not verb.nbor().is_stop)
     outing = outing or (word in ("break", "split") and has_child(verb, "up"))
     if (
         time.span

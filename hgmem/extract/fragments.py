@@ -27,7 +27,7 @@ def is_content(word: Token) -> bool:
     acts = word.pos_ == "VERB" and lemma(word) not in FACTS.stative | FACTS.steering
     quality = word.pos_ == "ADJ" and word_at(word, -1) in ("is", "of") and not word_at(word, 1).isalpha()
     # Where only a noun can stand, it is one whatever its tag: the tagger does not know many foods.
-    last = word_at(word, -1) in ("but", "except", "eat", "have", "off") and not word_at(word, 1).isalpha()
+    last = word_at(word, -1) in GRAMMAR.before_nouns and not word_at(word, 1).isalpha()
     return (
         is_concrete(word)
         or (last and word.lower_ not in ENTITIES.vague)

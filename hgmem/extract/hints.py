@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _ANNOTATIONS: list[int | str] = ["TAG", "POS", "HEAD", "DEP", "LEMMA"]
 _TASTE_VERBS = ("like", "dislike", "love", "hate", "despise", "fancy", "adore", "loathe", "detest", "dread")
 _THIRD_PERSON = {"lives": "resides", "works": "resides", "loves": "enjoys", "likes": "enjoys", "hates": "enjoys"}
+_NEVER_AUXILIARY = {*_TASTE_VERBS, *_THIRD_PERSON, "enjoy", "prefer", "tried", "started", "went"}
 _MISREAD = {*_TASTE_VERBS, *_THIRD_PERSON, *ENTITIES.kin, "type"}
 _BEFORE_VERB = (
     GRAMMAR.fillers - {"like", "so", "then", "too"}
@@ -52,8 +53,9 @@ def restore(doc: Doc, parsed: Doc) -> Doc:
         for token, other in zip(doc, parsed, strict=True):
             if token.orth != other.orth:
                 token.lemma_ = token.lower_.removesuffix("s") if other.tag_ == "VBZ" else token.lower_
-                if token.dep_ == "aux":
-                    _promote(token)
+    for token in doc:
+        if token.dep_ == "aux" and token.lower_ in _NEVER_AUXILIARY and token.head.i > token.i:
+            _promote(token)
     return doc
 
 
@@ -131,6 +133,16 @@ def _only_reacts(comma: Token) -> bool:
     return False
 
 
+def _ends_a_reaction(word: Token) -> bool:
+    """Whether this closes "that is nice" or "sorry to hear that", which chat runs on into the next sentence."""
+    earlier = [word_at(word, -n) for n in (3, 2, 1)]
+    if word.lower_ == "that":
+        return earlier == ["sorry", "to", "hear"]
+    if earlier[-1] in ("so", "very", "really", "too", "pretty"):
+        earlier.pop()
+    return word.lower_ in ENTITIES.judging and earlier[-2] == "that" and earlier[-1] in ("is", "'s", "sounds")
+
+
 def _breaks(before: Token, token: Token) -> bool:
     mark = before.text
     if "\n" in mark or (before.whitespace_ and (not mark.strip(".!?;") or mark in ("-", "–", "—", "--"))):
@@ -141,6 +153,8 @@ def _breaks(before: Token, token: Token) -> bool:
         and token.lower_ not in ("and", "but")
         and _only_reacts(before)
     ):
+        return True
+    if token.lower_ in ("i", "my") and _ends_a_reaction(before):
         return True
     if token.lower_ == "i" and before.is_alpha and not before.is_stop and word_at(token, 1) == "enjoy":
         # With an object of its own, this is no relative clause: "i am amy i hate clowns".

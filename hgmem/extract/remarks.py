@@ -64,7 +64,11 @@ def _statement(date: Span) -> Span:
     if len(sentence) <= MAX_TOKENS and "?" not in sentence.text and not any(map(_casts_doubt, sentence)):
         return sentence
     first = min(date.start, verb.i, *(subject.left_edge.i for subject in children(verb, "nsubj", "nsubjpass")))
-    cuts = [t.i for t in sentence if t.lower_ in (",", "but", "because") or (t.lower_, word_at(t, 1)) == ("and", "i")]
+    cuts = [
+        t.i
+        for t in sentence
+        if t.lower_ in (",", "but", "because") or (t.lower_ == "and" and word_at(t, 1) in ("i", "if"))
+    ]
     start = max((cut + 1 for cut in cuts if cut < first), default=sentence.start)
     stop = min((cut for cut in cuts if cut >= max(date.end, verb.i + 2)), default=sentence.end)
     return sentence.doc[start:stop]
@@ -76,11 +80,7 @@ def _is_own_news(date: Span, words: Span) -> bool:
     own = has_child(verb, "i", "we") or any(has_child(subject, "my", "our") for subject in children(verb, "nsubj"))
     if has_child(verb, "you") or (any(token.text[:4].isdigit() and len(token) > 3 for token in date) and not own):
         return False
-    if (
-        len(words) > MAX_TOKENS
-        or is_unmeant(verb)
-        or any(t.lower_ in GRAMMAR.conditions and _casts_doubt(t) for t in date.sent)
-    ):
+    if len(words) > MAX_TOKENS or is_unmeant(verb) or any(_qualifies(t, date) for t in date.sent):
         return False
     if own and verb.tag_ == "VBD" and verb.dep_ in ("relcl", "ccomp") and not has_child(verb.head, "wish", "thought"):
         # Taken for granted, even in a question: "Can I return the boots I bought on Monday?"
@@ -89,6 +89,11 @@ def _is_own_news(date: Span, words: Span) -> bool:
             return True
     asked = "?" in words.text or (words[0].tag_ in ("WRB", "WP", "MD") and word_at(words[0], 2) != "wait")
     return not asked and not any(map(_casts_doubt, words))
+
+
+def _qualifies(token: Token, date: Span) -> bool:
+    starts_afresh = token.i > date.start and word_at(token, -1) in ("and", "but")
+    return token.lower_ in GRAMMAR.conditions and _casts_doubt(token) and not starts_afresh
 
 
 def _telling(reading: Reading, words: Span, planned: bool) -> Span | None:
@@ -144,7 +149,7 @@ def _looks_back(date: Span, over: bool) -> bool:
     past = verb.tag_ == "VBD" or any(token.tag_ == "VBD" for token in children(verb, "aux", "auxpass"))
     past |= verb.tag_ == "VBG" and lemma(verb.head) in ("remember", "recall")
     if not over:
-        return past and lemma(verb) not in FACTS.stative - {"be", "happen"} and not child(verb, "acomp")
+        return past and not child(verb, "acomp", "ccomp") and lemma(verb) not in FACTS.wishes | FACTS.plans | {"wonder"}
     plainly = any(token.lower_ in ("last", "ago", "yesterday", "past", "back", "other") for token in date)
     plainly |= word_at(date[0], -1) in ("from", "after") and word_at(date[-1], 1) == "'s"
     return plainly or past or (verb.tag_ not in ("VBP", "VBZ", "VBG") and any(t.tag_ == "VBD" for t in date.sent))

@@ -13,12 +13,12 @@ DRAWN_OUT = re.compile(r"(.)\1\1+")
 _RESPELL = PROSE.table("respell")
 _NAMES = ENTITIES.regions | ENTITIES.cities | ENTITIES.given_names
 _TOKEN = re.compile(r"(?<![\w'./@-])[A-Za-z]+(?:'[a-z]+)?(?![\w/@-]|\.\w)")
-_LAUGH = re.compile(r"(?<=\w),? (?:lol|lmao|haha+|hehe|btw|by the way|tbh|imo|ngl|tho)\b([.!?,])?", re.I)
+_LAUGH = re.compile(r"(?<=\w),? (?:lol|lmao|haha+|hehe|btw|by the way|to be honest|tbh|imo|ngl|tho)\b([.!?,])?", re.I)
 _STRESSED = re.compile(r"\b(?:lo{3,}ve+|love{3,}|ha{3,}te|so{3,})\b", re.I)
 _AGE_AND_SEX = re.compile(r"(?:(?<=\bi'm )|(?<=\bim )|(?<=\bi am ))([1-9]\d)[fm]\b", re.I)
 
 _WITHOUT_I = (
-    rf"(?:{any_of(PROSE.before_subjectless)} )?(?:{any_of(PROSE.subjectless)} "
+    rf"(?:{any_of(PROSE.before_subjectless)} )?(?:(?:{any_of(PROSE.subjectless)}|\w{{3,}}[^e\W]ed(?= (?:out|up|an?) )) "
     r"(?!(?:is|was|you|it|that|to hear|by|me)\b)\w"
     r"|hate (?:it|them)\b|(?:don'?t|do not|can'?t|cannot) (?:really )?(?:like|stand|get enough) )"
 )

@@ -22,7 +22,8 @@ def switch(clause: Clause) -> Iterator[Claim]:
     if not done or clause.lemma not in ("switch", "swap", "ditch", "trade"):
         return
     old = child(verb, "dobj") if clause.lemma != "switch" else next(iter(objects(verb, "from")), None)
-    new = next(iter(objects(verb, "to" if clause.lemma == "switch" else "for")), None)
+    link = "to" if clause.lemma == "switch" else "for"
+    new = next((noun for head in filter(None, (verb, old)) for noun in objects(head, link)), None)
     if new is None or (old is None and (clause.lemma != "switch" or child(verb, "dobj"))):
         return
     found = []

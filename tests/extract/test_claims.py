@@ -26,6 +26,12 @@ def of(analysis, layer):
         ("My dog's name is Rex.", "has_pet", "Rex", "has a dog called Rex"),
         ("I drive a Honda Civic.", "owns", "Honda Civic", "drives a Honda Civic"),
         ("I want to learn Spanish.", "goal", "learn Spanish", "wants to learn Spanish"),
+        ("I'm a 45-year-old electrician.", "age", "45", "is 45 years old"),
+        ("I'm a 45-year-old electrician.", "occupation", "electrician", "is an electrician"),
+        ("I'm on sertraline.", "health", "sertraline", "takes sertraline"),
+        ("I've had asthma since I was ten.", "health", "asthma", "has asthma"),
+        ("I'm fluent in Portuguese.", "speaks", "Portuguese", "speaks Portuguese"),
+        ("I go by Sam.", "name", "Sam", "is called Sam"),
         ("I carry an EpiPen.", "other", "an EpiPen", "carries an EpiPen"),
     ],
 )
@@ -54,6 +60,14 @@ def test_facts(analyse, text, predicate, value, worded):
         ("i hate cilantro lol", "dislike cilantro"),
         ("my least favorite food is salad", "dislike salad"),
         ("I'm afraid of spiders.", "dislike spiders"),
+        ("not a fan of horror tbh", "dislike horror"),
+        ("i loooove tacos", "like tacos"),
+        ("that is nice i never liked lego", "dislike lego"),
+        ("Nothing beats a hot bath.", "like hot bath"),
+        ("Reality shows get on my nerves.", "dislike reality shows"),
+        ("I went off coffee.", "dislike coffee"),
+        ("I switched from coffee to green tea.", "like green tea"),
+        ("Cooking is a chore, I hate it.", "dislike cooking"),
         ("I love jazz, don't you?", "like jazz"),
     ],
 )
@@ -71,6 +85,7 @@ def test_tastes(analyse, text, expected):
         ),
         ("I only fly economy.", "constraint", ["only flies economy"]),
         ("I can't eat gluten.", "constraint", ["cannot eat gluten"]),
+        ("I've cut out dairy.", "constraint", ["avoids dairy"]),
         ("Always use metric.", "instruction", ["wants the assistant to always use metric"]),
         ("Never use emojis.", "instruction", ["wants the assistant never to use emojis"]),
     ],
@@ -85,6 +100,16 @@ def test_constraints_and_instructions(analyse, text, kind, worded):
         ("I went camping with my kids last weekend.", "went camping with their kids|happened|2024-03-09|2024-03-10"),
         ("My sister and I visited Rome in May 2022.", "visited Rome with their sister|happened|2022-05-01|2022-05-31"),
         ("I read Dune last month.", "read Dune|happened|2024-02-01|2024-02-29"),
+        ("yep handed in my notice friday", "handed in their notice|happened|2024-03-08|2024-03-08"),
+        ("They promoted me on Monday.", "was promoted|happened|2024-03-11|2024-03-11"),
+        ("Monday was my first day.", "had their first day|happened|2024-03-11|2024-03-11"),
+        ("I sold the van. That was on Monday.", "sold the van|happened|2024-03-11|2024-03-11"),
+        ("Did I tell you I won a quiz yesterday?", "won a quiz|happened|2024-03-12|2024-03-12"),
+        ("I won a quiz yesterday and if you like I'll show you.", "won a quiz|happened|2024-03-12|2024-03-12"),
+        ("It's been a month since I sold the van.", "sold the van|happened|2024-02-01|2024-02-29"),
+        ("Our flight got cancelled on Monday.", "'s flight got cancelled|happened|2024-03-11|2024-03-11"),
+        ("I've booked a cabin for next month.", "has booked a cabin|planned|2024-04-01|2024-04-30"),
+        ("Flying to Denver on Friday.", "is flying to Denver|planned|2024-03-15|2024-03-15"),
         ("Lost my job yesterday", "lost their job|happened|2024-03-12|2024-03-12"),
         ("I have a dentist appointment on Friday.", "has a dentist appointment|planned|2024-03-15|2024-03-15"),
     ],
@@ -128,6 +153,16 @@ def test_a_relative_date_needs_the_message_to_have_a_time(analyse):
         "Pretend you are a pirate. I live in Neverland.",
         "You are a pirate. I am your captain and I love rum.",
         "*draws sword* I live in Camelot",
+        "I live in a castle and I hate dragons. Stay in character.",
+        "I draw my sword and I attack the guard.",
+        "I love long walks and I live in Paris. Translate that into French.",
+        "Please proofread this. My name is Jake and I work at Acme.",
+        "Hi team,\n\nI moved to Berlin.\n\nBest regards,\nKlaus\n\nIs the tone right?",
+        "She was like, I hate my job.",
+        "In my dream I lived in Peru.",
+        "The parcel is not for me.",
+        "My boss doesn't agree with me.",
+        "Parking is awful today.",
         "I love you.",
         "I like that idea.",
         "Use Python to sort this list.",
@@ -135,6 +170,27 @@ def test_a_relative_date_needs_the_message_to_have_a_time(analyse):
 )
 def test_no_junk(analyse, text):
     assert analyse(text).claims == ()
+
+
+def test_a_date_that_a_question_takes_for_granted_is_kept(analyse):
+    [event] = of(analyse("Can I return the boots I bought on Monday?"), "event")
+    assert str(event.start_at.date()) == "2024-03-11"
+
+
+@pytest.mark.parametrize(
+    ("before", "relations"),
+    [
+        (Message("How is your sister?", "assistant", "assistant"), ["sister"]),
+        (Message("I called my sister."), ["sister"]),
+        (Message("I called my sister.", "Mel", "person"), []),
+        (Message("How is your brother?", "assistant", "assistant"), []),
+        (Message("How are your sister and your aunt?", "assistant", "assistant"), []),
+    ],
+)
+def test_she_may_be_somebody_from_the_message_before(analyse, before, relations):
+    claims = analyse("She lives in Leeds.", before).claims
+    assert [claim.subject.relation for claim in claims] == relations
+    assert all(claim.from_previous for claim in claims)
 
 
 def test_praise_and_encouragement_between_people_are_not_preferences(analyse):
@@ -152,6 +208,7 @@ def test_praise_and_encouragement_between_people_are_not_preferences(analyse):
         ("I play tennis.", "I don't play tennis anymore."),
         ("I love jazz.", "I used to love jazz."),
         ("I'm vegetarian.", "I'm not vegetarian any more."),
+        ("I love coffee.", "I switched from coffee to tea."),
         ("I bought a new bike.", "I sold my bike."),
     ],
 )

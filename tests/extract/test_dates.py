@@ -40,6 +40,23 @@ def days(text, now=NOW, **options):
         ("since 2019", "2019-01-01 2023-07-12"),
         ("before June 2022", "1800-01-01 2022-05-31"),
         ("the week before 9 June 2023", "2023-06-02 2023-06-08"),
+        ("the third of June", "2023-06-03 2023-06-03"),
+        ("on 6/28", "2023-06-28 2023-06-28"),
+        ("in '19", "2019-01-01 2019-12-31"),
+        ("at Easter", "2023-04-09 2023-04-09"),
+        ("last Thanksgiving", "2022-11-24 2022-11-24"),
+        ("over Memorial Day weekend", "2023-05-27 2023-05-29"),
+        ("two Saturdays ago", "2023-07-01 2023-07-01"),
+        ("the summer before last", "2021-06-01 2021-08-31"),
+        ("half a year ago", "2023-01-01 2023-01-31"),
+        ("a year and a half ago", "2022-01-01 2022-01-31"),
+        ("twenty-one days ago", "2023-06-21 2023-06-21"),
+        ("three or four months ago", "2023-03-01 2023-04-30"),
+        ("a week ago today", "2023-07-05 2023-07-05"),
+        ("a week on Monday", "2023-07-24 2023-07-24"),
+        ("it's been two years since", "2021-01-01 2021-12-31"),
+        ("after last week's storm", "2023-07-03 2023-07-09"),
+        ("from the 14th to the 21st of May", "2023-05-14 2023-05-21"),
         ("between May and July 2022", "2022-05-01 2022-07-31"),
         ("between August 11 and August 15 2021", "2021-08-11 2021-08-15"),
     ],
@@ -52,6 +69,11 @@ def test_a_span_is_as_wide_as_its_words(text, expected):
     "text", ["I may go", "we march on", "I sat in the sun", "Feb 30", "in 99999", "03/04/2023", "every Friday"]
 )
 def test_what_is_no_certain_date_is_left_alone(text):
+    assert days(text) == []
+
+
+@pytest.mark.parametrize("text", ["on a Sunday", "in the summer months", "on 1/2 of it", "on 3/4", "2.7 years ago"])
+def test_near_misses_are_no_dates(text):
     assert days(text) == []
 
 
