@@ -142,6 +142,8 @@ def _subject(verb: Token) -> Token | None:
     own = children(verb, *_SUBJECTS)
     if own:
         return own[-1]
+    if lemma(verb) == "be" and child(verb, "attr") and verb.i and verb.nbor(-1).dep_ == "npadvmod":
+        return verb.nbor(-1)  # "Monday was my first day"
     return _subject(verb.head) if verb.dep_ == "conj" and verb.head.pos_ in VERBS else None
 
 
@@ -218,7 +220,7 @@ def _is_vouched(verb: Token) -> bool:
         return (
             word_at(verb.left_edge, -1) in (",", "you", "mention") or verb.left_edge.text == ","
         )  # "I never told you I ..."
-    if lemma(head) in ("tell", "mention") and (word_at(head, -2), word_at(head, -1)) == ("did", "i"):
+    if _breaks_news(head):
         return has_child(verb, "i", "we") and verb.left_edge.tag_ not in ("WRB", "WP")
     if lemma(head) == "let" and has_child(verb, "i", "we") and word_at(head, 2) == "know":
         return word_at(head, 1) == "you"
@@ -227,6 +229,11 @@ def _is_vouched(verb: Token) -> bool:
     if head.lower_ in ("thought", "said", "told") or negated:
         return False
     return own_voice and lemma(head) in GRAMMAR.vouching and (head.dep_ == "xcomp" or is_asserted(head))
+
+
+def _breaks_news(verb: Token) -> bool:
+    """ "Did I tell you ...?" asks nothing."""
+    return lemma(verb) in ("tell", "mention") and (word_at(verb, -2), word_at(verb, -1)) == ("did", "i")
 
 
 def _is_inverted(verb: Token) -> bool:
@@ -244,7 +251,7 @@ def _is_asked(verb: Token) -> bool:
     if not any("?" in token.text for token in sentence[-2:]):
         return False
     # "I love dogs, do you?" and "Since I live in Oslo, what should I wear?" ask only in their other half.
-    if verb.dep_ in ("relcl", "advcl"):
+    if verb.dep_ in ("relcl", "advcl") or _breaks_news(verb.head):
         return False
     if lemma(verb) == "know" and word_at(verb, -1) == "you":
         return True

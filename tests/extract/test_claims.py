@@ -64,7 +64,7 @@ def test_facts(analyse, text, predicate, value, worded):
         ("i loooove tacos", "like tacos"),
         ("that is nice i never liked lego", "dislike lego"),
         ("Nothing beats a hot bath.", "like hot bath"),
-        ("Reality shows get on my nerves.", "dislike reality shows"),
+        ("Leaf blowers get on my nerves.", "dislike leaf blowers"),
         ("I went off coffee.", "dislike coffee"),
         ("I switched from coffee to green tea.", "like green tea"),
         ("Cooking is a chore, I hate it.", "dislike cooking"),
