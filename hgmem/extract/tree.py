@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hgmem.extract.lexicon import ENTITIES, FACTS
+from hgmem.extract.lexicon import ENTITIES, FACTS, PROSE
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
@@ -63,6 +63,6 @@ def is_concrete(token: Token) -> bool:
     """Whether a word names something worth remembering."""
     if token.lower_ in FACTS.languages:
         return True
-    if token.pos_ not in NOUNS or not token.text[0].isalpha():
+    if token.pos_ not in NOUNS or not token.text[0].isalpha() or token.lower_ in PROSE.pleasantries:
         return False
     return not any(word in ENTITIES.vague or word in ENTITIES.airy for word in (lemma(token), token.lower_))

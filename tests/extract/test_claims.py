@@ -64,7 +64,7 @@ def test_facts(analyse, text, predicate, value, worded):
         ("i loooove tacos", "like tacos"),
         ("that is nice i never liked lego", "dislike lego"),
         ("Nothing beats a hot bath.", "like hot bath"),
-        ("Leaf blowers get on my nerves.", "dislike leaf blowers"),
+        ("car alarms get on my nerves", "dislike car alarms"),
         ("I went off coffee.", "dislike coffee"),
         ("I switched from coffee to green tea.", "like green tea"),
         ("Cooking is a chore, I hate it.", "dislike cooking"),
