@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal
 
 from hgmem.dates import phrases
-from hgmem.dates.names import MONTH
+from hgmem.dates.names import MONTH, NUMBER, WEEKDAY
 from hgmem.dates.periods import Period, part
 
 __all__ = ["DateSpan", "find"]
@@ -25,6 +25,9 @@ _PART = re.compile(
 _THIRD = {"beginning": "early", "start": "early", "middle": "mid", "end": "late"}
 _BOUND = re.compile(
     r"\b(?:(?:the|a) (day|weekend|week|month) )?(before|after|since|until|till|prior to|between|from) $"
+)
+_STEP = re.compile(
+    rf"\b(?:(?:the |last )?({'|'.join(WEEKDAY)})|(\d\d?|{'|'.join(NUMBER)}) (day|week)s?) (before|after) $"
 )
 _JOIN = re.compile(r" ?(?:and|to|until|till|through|-|–) ?")
 _FIRST_OF_RANGE = re.compile(rf"\b(?:between|from) ((?:the )?({'|'.join(MONTH)}|\d\d?))(?:st|nd|rd|th)? (?:and|to) $")
@@ -58,10 +61,13 @@ def find(text: str, now: datetime | None, *, prefer: Literal["past", "future"] =
         return []
     today, zone = (now.date(), now.tzinfo) if now else (None, UTC)
     found = [item for item in phrases.read(text, words, today, prefer) if EARLIEST < item[2][0] <= item[2][1] < LATEST]
-    spans = []
+    spans: list[DateSpan] = []
     for begin, stop, period in _join_ranges(text, [_narrow(text, *item) for item in found]):
         bound = ""
-        if (match := _before(_BOUND, text, begin)) and not text.startswith("'s ", stop):  # "after Friday's storm"
+        if period[0] == period[1] and (match := _before(_STEP, text, begin)):
+            begin, period = match.start(), _stepped(period[0], match)
+            spans = [span for span in spans if span.stop <= begin]  # the weekday is no date of its own
+        elif (match := _before(_BOUND, text, begin)) and not text.startswith("'s ", stop):  # "after Friday's storm"
             begin, (period, bound) = match.start(), _bounded(period, match[2], match[1], today)
         first, last = datetime.combine(period[0], time.min, zone), datetime.combine(period[1], time.max, zone)
         spans.append(DateSpan(first, last, begin, stop, bound))
@@ -101,6 +107,17 @@ def _join_ranges(text: str, found: list[tuple[int, int, Period]]) -> list[tuple[
 def _latest_before(limit: date, month: int, day: int) -> date:
     year = limit.year - ((month, day) > (limit.month, limit.day))
     return date(year, month, 1) + timedelta(day - 1)
+
+
+def _stepped(day: date, step: re.Match[str]) -> Period:
+    """ "The Friday before" a day, or "two weeks after" it."""
+    weekday, count, unit, side = step.groups()
+    sign = 1 if side == "after" else -1
+    if weekday:
+        days = (sign * (WEEKDAY[weekday] - day.weekday()) - 1) % 7 + 1
+    else:
+        days = (NUMBER.get(count) or int(count)) * (7 if unit == "week" else 1)
+    return day + timedelta(sign * days), day + timedelta(sign * days)
 
 
 def _bounded(period: Period, word: str, unit: str | None, today: date | None) -> tuple[Period, str]:
