@@ -168,13 +168,19 @@ def companions(clause: Clause) -> str:
 
 def key(tokens: Iterable[Token]) -> str:
     """Words reduced so that two ways of naming a thing compare equal."""
-    kept = (t for t in tokens if t.pos_ not in ("DET", "PRON", "PUNCT", "PART") and t.lower_ not in ENTITIES.judging)
-    return " ".join(_stem(token.lower_) for token in kept)
+    kept = [t for t in tokens if t.pos_ not in ("DET", "PRON", "PUNCT", "PART") and t.lower_ not in ENTITIES.judging]
+    # "Fishing" and "to fish" are one thing, and fish another.
+    activity = len(kept) == 1 and (kept[0].pos_ == "VERB" or _is_gerund(kept[0].lower_))
+    return " ".join(_stem(token.lower_) for token in kept) + "_" * activity
+
+
+def _is_gerund(word: str) -> bool:
+    return len(word) > 5 and word.endswith("ing")
 
 
 def _stem(word: str) -> str:
     """Cruder than a lemma, which depends on the tag: "hiking" must meet "hike" whether noun or verb."""
-    if len(word) > 5 and word.endswith("ing"):
+    if _is_gerund(word):
         word = re.sub(r"([^ls])\1$", r"\1", word[:-3])
     elif len(word) > 3 and not word.endswith("ss"):
         word = word.removesuffix("s")

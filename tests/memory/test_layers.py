@@ -58,6 +58,8 @@ def test_a_repeat_adds_evidence(embedded):
     [
         (["I love coffee.", "I don't like coffee any more."], [], ["loves coffee"]),
         (["I love coffee.", "I love tea.", "I hate beer."], ["coffee", "tea", "beer"], []),
+        (["I love fishing.", "I hate fish."], ["loves fishing", "hates fish"], []),
+        (["I love dancing.", "I don't like to dance any more."], [], ["loves dancing"]),
         (["I work at Acme.", "I quit my job."], [], ["works at Acme"]),
         (["I work at Acme.", "I work at Globex now."], ["Globex"], ["Acme"]),
         (["I live in Oslo.", "I used to live in Porto."], ["lives in Oslo"], []),
