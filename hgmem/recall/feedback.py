@@ -22,7 +22,7 @@ _RIVALS = 40
 _REMEMBERED = 300
 _PULL = 1000.0
 _CHANCE = 6.0  # the squared z-score that one signal among dozens reaches by luck
-_SALIENT, _ASKED_AGAIN, _SAME_NEED = 0.1, 4.0, 0.5
+_SALIENT, _OVERLOOKED, _ASKED_AGAIN, _SAME_NEED = 0.05, 0.7, 4.0, 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,15 +78,18 @@ class Habits:
             self._learned = ranker, _fit(ranker, [lesson for _, lesson in self._latest()])
         return self._learned[1]
 
-    def favoured(self, leaders: Leaders) -> dict[str, float]:
-        """Log-odds for the messages that were useful before: a little for any query, much for a like one."""
-        bonus: dict[str, float] = {}
+    def favoured(self, leaders: Leaders, hashes: Mapping[str, str]) -> Values:
+        """Log-odds for each candidate, given as its id and hash, that was useful before.
+
+        It gains much for a like query. For any other it gains little, unless the ranker had overlooked it.
+        """
+        bonus = dict.fromkeys(hashes, 0.0)
         for node, lesson in self._latest():
             alike = sum(share * leaders.get(key, 0.0) for key, share in lesson["leaders"].items())
             worth = _SALIENT + _ASKED_AGAIN * max(alike - _SAME_NEED, 0) / (1 - _SAME_NEED)
-            for id_ in node.others("FOUND_USEFUL"):
-                bonus[id_] = max(bonus.get(id_, 0.0), worth)
-        return bonus
+            for id_ in hashes.keys() & node.others("FOUND_USEFUL"):
+                bonus[id_] = max(bonus[id_], worth + _OVERLOOKED * (hashes[id_] not in lesson["leaders"]))
+        return np.array(list(bonus.values()))
 
     def _latest(self) -> list[tuple[Node, dict[str, Any]]]:
         if self._lessons is None:

@@ -68,8 +68,8 @@ class Judge:
         logits = np.sum(list(added.values()), axis=0)
         leaders = self._leaders(rows, logits)
         if self.habits and "feedback" not in self.scope.request.without:
-            favoured = self.habits.favoured(leaders)
-            bonus = np.array([favoured.get(log.ids[row], 0.0) for row in rows.tolist()])
+            hashes = dict(zip((log.ids[row] for row in rows.tolist()), self._hashes(rows), strict=True))
+            bonus = self.habits.favoured(leaders, hashes)
             added["feedback"] = matrix @ self.habits.adjustment(self.ranker) + bonus
             logits += added["feedback"]
         if self.reranker:
@@ -91,8 +91,10 @@ class Judge:
     def _leaders(self, rows: Rows, logits: Values) -> Leaders:
         best = self.scope.log.order(rows, logits.round(5))[:10]
         shares = np.exp((logits[best] - logits.max()) / 2)
-        keys = (f"{digest >> 32:08x}" for digest in self.scope.log["digest"][rows[best]].tolist())
-        return dict(zip(keys, (shares / np.linalg.norm(shares)).tolist(), strict=True))
+        return dict(zip(self._hashes(rows[best]), (shares / np.linalg.norm(shares)).tolist(), strict=True))
+
+    def _hashes(self, rows: Rows) -> list[str]:
+        return [f"{digest >> 32:08x}" for digest in self.scope.log["digest"][rows].tolist()]
 
     def _weigh(self, matrix: Values, reading: signals.Reading) -> dict[str, Values]:
         groups = np.array([name.partition(".")[0] for name in self.ranker.names])

@@ -33,6 +33,16 @@ def test_a_useful_hit_rises_and_a_reset_undoes_it(own_tessa):
     assert ask(own_tessa, "running") == before
 
 
+def test_an_overlooked_message_gains_more_for_other_queries_than_an_obvious_one(own_tessa):
+    def gain(query):
+        own_tessa.reset_feedback("tessa")
+        own_tessa.feedback(query, "tessa", useful=[ask(own_tessa, "EpiPen")[0].id])
+        [hit] = [hit for hit in ask(own_tessa, "What health problems have I had?") if "EpiPen" in hit.text]
+        return hit.why.signals["feedback"]
+
+    assert gain("the cello") > gain("EpiPen") + 0.5
+
+
 def test_a_taste_for_replies_carries_over_to_other_queries(own_tessa):
     def replies():
         queries = ("What about the dog's paw?", "What about my sleep?", "What about Portuguese?")
