@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hgmem.graph import Node
 from hgmem.recall import words
 from hgmem.recall.arrays import Rows
-from hgmem.recall.encoding import TRAITS, Values
+from hgmem.recall.encoding import TRAITS, Values, unit
 from hgmem.recall.knowledge import Knowledge
 from hgmem.recall.log import Log
 from hgmem.recall.query import Query
@@ -33,9 +33,12 @@ class Matches:
 
     def __init__(self, query: Query, log: Log, knowledge: Knowledge, without: Collection[str]) -> None:
         self.query, self.log, self.knowledge, self.without = query, log, knowledge, without
-        self.whole = np.append(self.scaled(log.vectors.similarity(query.vector)), 0.0)
+        self.expected = query.expected if {"meaning", "words", "answers"}.isdisjoint(without) else None
+        self.probe = unit(self.expected.mapped + self.expected.recalled) if self.expected else query.vector
+        """Between the question and its likely answers. One scan with it serves for both."""
+        self.whole = np.append(self.scaled(log.vectors.similarity(self.probe)), 0.0)
         self.part, self.wish = self.whole.copy(), np.zeros_like(self.whole)
-        parts = self.scaled(log.parts.similarity(query.vector))
+        parts = self.scaled(log.parts.similarity(self.probe))
         np.maximum.at(self.part, log.part_rows, parts)
         np.maximum.at(self.wish, log.part_rows[log.part_wishes], parts[log.part_wishes])
 
@@ -55,7 +58,6 @@ class Matches:
             norm = 1 - _B + _B * length[rows] / usual[assistant[rows]]
             self.bm25[rows] += weight * count * (_K1 + 1) / (count + _K1 * norm)
             self._covers[rows] += weight
-        self.length = length
         self.named = np.zeros(len(log) + 1)
         """How rare the entities are that the message shares with the query."""
         for entity in query.entities:
@@ -105,20 +107,6 @@ class Matches:
             shared = np.minimum(ends, last + 1) - np.maximum(starts, first - 1) + 1
             dated[some] = np.maximum(dated[some], np.sqrt(np.clip(shared / (ends - starts + 1), 0, 1)).max(axis=1))
         return said, dated
-
-    def by_group(self, column: str, rows: Rows) -> Values:
-        """BM25 of the sitting or episode of each row, taken as one document."""
-        groups: NDArray[Any] = self.log[column]
-        lengths = np.bincount(groups, self.length)
-        size, wanted = np.count_nonzero(np.bincount(groups)), groups[rows]
-        norm = 1 - _B + _B * lengths[wanted] / max(lengths.sum() / size, 1)
-        score, total = np.zeros(len(rows)), 1e-9
-        for holders, count, _ in self.postings:
-            counts = np.bincount(groups[holders], count, len(lengths))
-            rarity = np.log((size + 2) / (np.count_nonzero(counts) + 1))
-            score += rarity * counts[wanted] * (_K1 + 1) / (counts[wanted] + _K1 * norm)
-            total += rarity
-        return score / total
 
     def cover(self, text: str) -> float:
         """The share of the query that a text holds."""

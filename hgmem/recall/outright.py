@@ -11,7 +11,7 @@ from hgmem.recall import validity, words
 from hgmem.recall.scope import Scope
 
 _FORM = words.terms("""
-    like love enjoy prefer preference favourite hobbies dislike hate avoid stand thing stuff go know remember describe
+    like love enjoy prefer preference favourite dislike hate avoid stand thing stuff go know remember describe
     profile talk discuss give still days used previously
 """)
 # For each predicate: how it is asked for, and the words that such a question may hold.

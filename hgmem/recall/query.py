@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime
 from difflib import SequenceMatcher
 
 import numpy as np
 
-from hgmem import dates
+from hgmem import embed
 from hgmem.graph import Node
-from hgmem.recall import domains, words
+from hgmem.recall import days, domains, phrasing, words
 from hgmem.recall.encoding import Floats, unit, word_vectors
+from hgmem.recall.expectation import Expectation, expect
 from hgmem.recall.knowledge import Knowledge
 from hgmem.recall.log import Log
 from hgmem.records import Embedder
@@ -22,47 +23,11 @@ Word = tuple[str, int, int]
 
 _LONGEST = 4000
 _MOST_TERMS = 48
-_WANTS = {
-    "when": r"\bwhen (?:did|was|were|is|are|will|does|do|has|have|am)\b"
-    r"|\b(?:what|which) (?:date|day|month|year|time)\b",
-    "duration": r"\bhow (?:long|old)\b|\bhow many (?:minutes|hours|days|weeks|months|years)\b",
-    "number": r"\bhow (?:many|much|often)\b|\btotal\b",
-    "place": r"^where\b|\b(?:what|which) (?:\w+ )?(?:cit(?:y|ies)|countr(?:y|ies)|states?|places?|locations?|towns?)\b",
-    "name": r"^who\b|\b(?:names?|called|titles?)\b|^which\b",
-    "all": r"\b(?:all|both|list|every|in common)\b|\bhow many\b|^(?:what|which) (?:\w+ ){0,3}(?:has|have|are|do)\b"
-    r"|^(?:what|which) (?:\w+ ){0,2}(?!does|was|has|is)\w+s (?:did|does)\b",
-    "past": r"\b(?:did|was|were|had|ever)\b|\b(?:has|have) (?:\w+ ){1,2}\w+ed\b",
-    "former": r"\b(?:used? to|before|previous(?:ly)?|former(?:ly)?|originally|initially|first|my old)\b",
-    "advice": r"(?:^|\byou (?:\w+ )?|\byou'd |\bplease |[.!?] )(?:recommend|suggest|advise)\b"
-    r"|\b(?:any|some|me|need|want|for) (?:\w+ ){0,2}(?:recommendations?|suggestions?|advice|tips|ideas)\b"
-    r"|\b(?:should|shall|can|could) (?:i|we)\b|\b(?:i|we) (?:should|could)\b|\bhelp me\b|\bwould i (?:like|enjoy)\b"
-    r"|\bwhat(?: are|'s| is) (?:some|a good|the best)\b|^(?:plan|find|book|order|pick|give) (?:me|us|a|an|some)\b",
-    "reply": r"\byou (?:had |have |previously |once )?(?:said|told|gave|wrote|made|\w{3,}ed)\b|\bdid you\b"
-    r"|\byour (?:\w+ )?(?:answer|advice|suggestion|recommendation)|\bthe assistant\b"
-    r"|^(?!.*\bi (?:said|told|mentioned|asked|brought|raised)\b).*"
-    r"\b(?:previous|earlier|last) (?:chat|conversation)\b",
-    "likes": r"\b(?:do|does|did) (?:\w+ ){1,2}(?:like|love|enjoy|prefer)\b"
-    r"|\b(?:favou?rites?|preferences|hobbies)\b",
-    "dislikes": r"\b(?:dislikes?|hates?|avoids?|allerg\w+|not like|can't stand)\b"
-    r"|\b(?:don't|doesn't) (?:\w+ ){1,2}like\b",
-    "overview": r"\bwhat(?:'s| has)? happened\b|\bwhat (?:did|was|were|have|has) (?:\w+ ){1,2}(?:do|doing|done|up to)\b"
-    r"|\b(?:summar\w+|overview|recap)\b|\bwhat (?:did|have) we (?:talk|discuss)",
-    "portrait": r"\bwho (?:is|am)\b|\b(?:know|remember|tell me) about\b|\b(?:describe|profile)\b",
-}
-WANTS = {name: re.compile(pattern) for name, pattern in _WANTS.items()}
-# Words that say how something is asked, not what about.
-_FRAMING = words.vocabulary("""
-    kind kinds type types sort please remind tell mention mentioned recommend recommendations suggest suggestions
-    happen happened likely summary summarise summarize overview recap now currently nowadays
-""")
 _AGREEMENT = (
     *(("I(?: I)+", "I"), ("I and you", "we"), ("I my|his|her|their", "my")),
     *(("does I", "do I"), ("has I", "have I"), ("is I", "am I")),
 )
-_GRAMMAR = words.STOP - words.vocabulary("a an the my our of in at on for with and to")
 _ROLES = words.vocabulary("user assistant person system")
-_MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spring|summer|autumn|fall|winter)", re.I)
-_ANCHORED = re.compile(r"\d{4}|\b(?:last|this|next|ago)\b", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,17 +53,15 @@ class Query:
     """The vectors of the areas of life, if it asks for advice."""
     word_vectors: Floats | None
     """One for each term, if the model shows them. Zero for a term that the query only implies."""
+    expected: Expectation | None
+    """What an answer sounds like, with the default model."""
 
 
 def understand(text: str, now: datetime, log: Log, knowledge: Knowledge, embedder: Embedder) -> Query:
     """Read a query against one user's memory."""
     text = " ".join(text[:_LONGEST].replace("’", "'").split())
     found = list(words.split(text))
-    wants = {name for name, pattern in WANTS.items() if pattern.search(text.lower())}
-    if not wants.isdisjoint(("reply", "overview")):
-        wants.discard("advice")
-    if "?" not in text and not any(word in _GRAMMAR for word, _, _ in found):
-        wants.add("keywords")
+    wants = phrasing.wants(text)
     voices = sorted(voice for voice, count in log.voices.items() if count)
     names = _speakers_named(text, found, log, knowledge, voices)
     subjects = [entity for entities in names.values() for entity in entities]
@@ -106,11 +69,11 @@ def understand(text: str, now: datetime, log: Log, knowledge: Knowledge, embedde
         subjects += [owner.id for owner in knowledge.tagged("owner")]
     subjects = list(dict.fromkeys(subjects))
     entities = [entity for entity in _entities_named(found, knowledge) if entity.id not in subjects]
-    spans = dates.find(text, now, prefer="future" if re.search(r"\b(?:will|going to|plans?)\b", text) else "past")
+    spans = days.named(text, now)
     if "advice" in wants:  # "tonight" is when the advice is for, not when the memory is from
         spans = [span for span in spans if span.end < now]
 
-    topic = _restate(text, names)
+    topic = phrasing.unframed(_restate(text, names))
     dated = {word for span in spans for word, _, _ in words.split(text[span.begin : span.stop])}
     content = _content(list(words.split(topic)), dated) or ({} if spans or wants else _content(found, set()))
     for entity in entities:  # "my sister" also asks for Odile
@@ -128,13 +91,14 @@ def understand(text: str, now: datetime, log: Log, knowledge: Knowledge, embedde
         subjects=tuple(subjects),
         speakers=tuple(code for subject in subjects for entity, code in voices if entity == subject),
         entities=tuple(entities),
-        days=tuple(days for span in spans for days in _days(span, text, log)),
+        days=tuple(days.meant(span, text, log) for span in spans),
         words=tuple(word for word, _, _ in chosen),
         terms=tuple(content)[:_MOST_TERMS],
         vector=vector,
         unrelated=0.0 if by_word is not None else min(float(np.quantile(areas @ vector, 0.25)), 0.95),
         areas=areas if "advice" in wants else None,
         word_vectors=by_word,
+        expected=expect(vector) if embedder.name == embed.DEFAULT else None,
     )
 
 
@@ -148,7 +112,7 @@ def _embed(text: str, content: Sequence[Word], embedder: Embedder) -> tuple[Floa
 def _content(found: Sequence[Word], dated: set[str]) -> dict[int, Word]:
     content: dict[int, Word] = {}
     for word in found:
-        if word[0] not in words.STOP and word[0] not in _FRAMING and word[0] not in dated:
+        if word[0] not in words.STOP and word[0] not in phrasing.FRAMING and word[0] not in dated:
             content.setdefault(words.term(word[0]), word)
     return content
 
@@ -216,19 +180,3 @@ def _entities_named(found: Sequence[Word], knowledge: Knowledge) -> list[Node]:
                 break
         start += 1
     return list(named.values())[:_MOST_TERMS]
-
-
-def _days(span: dates.DateSpan, text: str, log: Log) -> list[tuple[int, int]]:
-    """The days that a date means. "In March" is the latest March that memory knows anything of."""
-    first, last = span.start.toordinal(), span.end.toordinal()
-    phrase = text[span.begin : span.stop]
-    if not span.bound and _MONTH.search(phrase) and not _ANCHORED.search(phrase):
-        for years in range(30):
-            shifted = _years_before(span.start.date(), years), _years_before(span.end.date(), years)
-            if any(((days >= shifted[0]) & (days <= shifted[1])).any() for days in (log["day"], log["days"][:, 0, 0])):
-                return [shifted]
-    return [(first, last)]
-
-
-def _years_before(day: date, years: int) -> int:
-    return (day.replace(year=day.year - years, day=1) + timedelta(day.day - 1)).toordinal()

@@ -16,11 +16,11 @@ from hgmem.recall import spread
 from hgmem.recall.arrays import Rows
 from hgmem.recall.encoding import TRAITS, Floats, Values, unit
 from hgmem.recall.matching import Mask, Matches
-from hgmem.recall.pool import CROWD, EARLIER, HEARD, LATER, REPLY, SELF, Pool, background
+from hgmem.recall.pool import CROWD, EARLIER, HEARD, REACH, SELF, Pool, background
 
 GROUPS = (
-    *("keywords", "meaning", "words", "neighbours", "episode", "speaker", "time", "graph", "preferences", "content"),
-    "feedback",
+    *("keywords", "meaning", "answers", "words", "neighbours", "episode", "speaker", "time", "graph", "preferences"),
+    *("content", "feedback"),
 )
 
 Group = Mapping[str, Any]
@@ -87,70 +87,71 @@ class _Reader:
             "asks": pool.moods["asks"][own],
         }
 
+    def answers(self) -> Group:
+        """How much it sounds like an answer to the query."""
+        whole, part = self.pool.expected_whole[self.own], self.pool.expected_part[self.own]
+        return {
+            "mapped": whole[:, 0],
+            "mapped_part": part[:, 0],
+            "recalled": whole[:, 1],
+            "recalled_part": part[:, 1],
+        }
+
     def words(self) -> Group:
         """Late interaction: each word of the query against the nearest word of the message, both in context."""
-        nearest, related = _standard(self.pool.nearest[self.own]), _standard(self.pool.related[self.own])
+        nearest, weights = self.pool.nearest[self.own], self.weights
+        unusual = _standard(nearest)
+        found = np.tanh(unusual)
         return {
-            "nearest": self.pool.nearest[self.own] @ self.weights,
-            "part": self.pool.nearest_part[self.own],
-            "unusual": nearest @ self.weights,
-            "throughout": np.tanh(nearest) @ self.weights,
-            "related": related @ self.weights,
-            "first": np.tanh(nearest[:, :1]).sum(axis=1) * 3 / max(len(self.weights), 3),
+            "nearest": nearest @ weights,
+            "throughout": found @ weights,
+            "known": found @ (weights * (self.matches.counts > 0)),
+            "last": found[:, -1:].sum(axis=1) * 3 / max(len(weights), 3),
+            "striking": np.tanh(unusual - 2) @ weights,
+            "instances": np.tanh(_standard(self.pool.instances[self.own])) @ weights,
         }
 
     def neighbours(self) -> Group:
-        pool, around, vectors = self.pool, self.pool.around, self.pool.vectors
-
-        def gain(by_term: Values, *sides: int) -> Values:
-            """How much more of the query is matched with these neighbours than without."""
-            more: Values = (by_term[around[[SELF, *sides]]].max(axis=0) - by_term[self.own]) @ self.weights
-            return more
-
-        together = unit(vectors[self.own] + 0.6 * vectors[around[HEARD]] + 0.4 * vectors[around[EARLIER]])
-        centred = unit(vectors - vectors[:-1].mean(axis=0)) * self._crowd
+        pool, own, around, vectors = self.pool, self.own, self.pool.around, self.pool.vectors
+        steps = np.arange(1, REACH + 1, dtype=np.float32)[:, None]
+        passage = vectors[own] + np.einsum("s,dsnv->nv", np.exp(-steps[:, 0] / 2.5), vectors[pool.nearby])
+        faded = (pool.nearest[pool.nearby] * np.exp(-steps / 12)[..., None]).max(axis=(0, 1))
+        mine = (pool.speaker[pool.nearby] == pool.speaker[own]) & (pool.nearby < len(pool.rows))
+        asked = pool.moods["asks"][pool.nearby[0]] * ~mine[0] * np.exp(-steps / 6)
+        usual = vectors[:-1].mean(axis=0)
+        follows = (unit(vectors[own] - usual) * unit(vectors[around[HEARD]] - usual)).sum(axis=1) * self._crowd**2
         return {
-            "with_heard": gain(pool.nearest, HEARD),
-            "with_exchange": gain(pool.nearest, HEARD, REPLY),
-            "with_lead": gain(pool.nearest, HEARD, EARLIER),
-            "with_all": gain(pool.nearest, HEARD, REPLY, EARLIER, LATER),
-            "cover": gain(pool.exact, HEARD, EARLIER),
-            "together": self.matches.scaled(together @ self.query.vector) - pool.whole[self.own],
+            "passage": self.matches.scaled(unit(passage) @ self.matches.probe),
+            "passage_words": np.maximum(faded, pool.nearest[own]) @ self.weights,
+            "with_lead": (pool.nearest[around[[SELF, HEARD, EARLIER]]].max(axis=0) - pool.nearest[own]) @ self.weights,
             "asked": pool.moods["asks"][around[HEARD]],
+            "asked_lately": asked.max(axis=0),
             "shown": pool.moods["plain"][around[HEARD]],
-            "heard": pool.match[around[HEARD]],
-            "reply": pool.match[around[REPLY]],
-            "earlier": pool.match[around[EARLIER]],
-            "later": pool.match[around[LATER]],
-            "follows": (centred[self.own] * centred[around[HEARD]]).sum(axis=1) * (around[HEARD] < len(pool.rows)),
+            "follows": follows * (around[HEARD] < len(pool.rows)),
+            "continues": mine[0, 0],
+            "continued": mine[1, 0],
         }
 
     def episode(self) -> Group:
         log, pool, signals = self.log, self.pool, {}
         for column in ("sitting", "episode"):
             groups = np.unique(log[column][pool.rows], return_inverse=True)[1]
-            order = np.argsort(groups)
+            order, own = np.argsort(groups), groups[self.own]
             firsts = groups[order].searchsorted(np.arange(groups.max() + 1))
-            bm25 = self.matches.by_group(column, self.rows)
-            signals[f"{column}_bm25"] = bm25 / max(bm25.max(), 0.2)
-            signals[f"{column}_best"] = np.maximum.reduceat(pool.match[order], firsts)[groups[self.own]]
-            signals[f"{column}_words"] = (np.maximum.reduceat(pool.nearest[order], firsts) @ self.weights)[
-                groups[self.own]
-            ]
-        # Whoever first raises a subject tends to state it, and what follows only comments.
-        position, sitting = log["position"][pool.rows], log["sitting"][pool.rows]
-        before = (sitting == sitting[self.own, None]) & (position < position[self.own, None])
+            signals[f"{column}_best"] = np.maximum.reduceat(pool.match[order], firsts)[own]
+            signals[f"{column}_words"] = (np.maximum.reduceat(pool.nearest[order], firsts) @ self.weights)[own]
+        # News tends to come first, and what follows only comments.
         opening = np.full(len(log.sittings), np.iinfo(np.int32).max, np.int32)
         np.minimum.at(opening, log["sitting"], log["position"])
-        return signals | {
-            "raised": (before * pool.match[:-1]).max(axis=1),
-            "raises": (pool.exact[self.own] * (before @ pool.exact[:-1] == 0)) @ self.weights,
-            "opening": 1 / (1 + (position[self.own] - opening[sitting[self.own]]) // 2),
-        }
+        return signals | {"opening": 1 / (1 + (log["position"][self.rows] - opening[log["sitting"][self.rows]]) // 2)}
 
     def speaker(self) -> Group:
+        to_subject = ~self.by_subject & bool(self.query.speakers)
         return {
             "subject": self.by_subject,
+            "matches": self.by_subject * self.match,
+            "of_self": self.by_subject * np.log1p(np.minimum(self.traits["first_person"], 5)),
+            "addresses": to_subject * np.log1p(self.traits["second_person"]),
             "first_named": self.by_subject & np.isin(self.log["speaker"][self.rows], self.query.speakers[:1]),
             "assistant": ~self.by_person & (not self._wants("reply")),
             "asked_for": ~self.by_person & self._wants("reply"),
@@ -188,6 +189,7 @@ class _Reader:
             "asked_for": stated & self._wants("likes"),
             "for_advice": stated & advice,
             "match": self.matches.wish[self.rows] * advice,
+            "for_task": self.matches.wish[self.rows] * self._wants("task"),
             "area": self.pool.area[self.own],
             "in_area": self.pool.wish_area[self.own],
             "binding": self.pool.wish_area[self.own] * self.has["constraints"],
@@ -217,7 +219,9 @@ class _Reader:
         return {
             "always": 1.0,
             "assistant": min(1.0, 2.5 * float(self.log["assistant"][self.pool.rows].mean())),
+            "bursts": self._bursts(),
             **{want: float(self._wants(want)) for want in ("advice", "all", "plural", "past", "when", "keywords")},
+            "familiar": self.matches.expected.familiarity if self.matches.expected else 0.0,
             "dated": float(bool(self.query.days)),
             "short": 1 / max(len(self.weights), 1),
             "broad": min(1.0, float(np.log1p((self.match > 0.6).sum())) / 4),
@@ -228,10 +232,16 @@ class _Reader:
         return {
             "always": 1.0,
             "meaning": float(pool.part[best].max()),
+            "answers": float(pool.expected_part[best, 1].max()),
             "words": float((pool.nearest[best] @ self.weights).max()),
             "cover": float((pool.exact[best] @ self.weights).max()),
             "date": float((self.days_after == 0).any() or self.names_date.any()),
         }
+
+    def _bursts(self) -> float:
+        """How far people here send several messages in a row."""
+        before, speaker = self.log.before[self.rows], self.log["speaker"]
+        return min(1.0, 2 * float(((speaker[before] == speaker[self.rows]) & (before >= 0) & self.by_person).mean()))
 
     @cached_property
     def _likeness(self) -> Floats:

@@ -66,6 +66,30 @@ def test_relative_dates_count_from_now(embedded):
         assert baked in embedded.search("What did I bake two weeks ago?", "ana", layers=["message"], now=now)[0].text
 
 
+@pytest.mark.parametrize("day", ["03/04/2024", "04/03/2024", "the Wednesday before 8 April 2024"])
+def test_a_day_is_found_however_it_is_written(embedded, day):
+    days = {
+        "2024-01-10": "I baked a lemon tart.",
+        "2024-04-03": "I baked a plum cake.",
+        "2024-06-05": "I baked scones.",
+    }
+    embedded.add([{"content": text, "at": at, "conversation": at} for at, text in days.items()], "ana")
+    assert "cake" in embedded.search(f"What did I bake on {day}?", "ana", layers=["message"])[0].text
+
+
+def test_a_general_question_finds_its_instances(own_tessa):
+    own_tessa.add({"content": "went bouldering last night and now i cant close my hands", "at": NOW}, "tessa")
+    hits = own_tessa.search("What sports do I do?", "tessa", layers=["message"], top_k=15)
+    [hit] = [hit for hit in hits if "bouldering" in hit.text]
+    assert hit.why.signals["answers"] > hit.why.signals["meaning"] > 0
+
+
+def test_the_frame_of_a_question_is_not_searched_for(tessa):
+    with tessa._index("tessa") as index:
+        asked = "Could you walk me through the various aspects of baking across our earlier conversations?"
+        assert index.judge(Request(asked, datetime.now(UTC))).scope.query.words == ("baking",)
+
+
 @pytest.mark.parametrize(
     ("query", "answer"),
     [
