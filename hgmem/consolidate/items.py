@@ -11,7 +11,7 @@ import msgspec
 
 from hgmem import schema
 from hgmem.consolidate.draft import Draft, properties
-from hgmem.consolidate.lifetimes import Run, matter, replay, slot_matter
+from hgmem.consolidate.lifetimes import Run, matter, pool, replay, slot_matter
 from hgmem.consolidate.phrasing import CORE
 from hgmem.consolidate.statements import Said
 from hgmem.consolidate.turns import offset_of
@@ -65,6 +65,8 @@ def _rivals(draft: Draft, subject_id: str) -> str:
 def _group(draft: Draft, said: Said) -> str:
     if said.claim.rival_slot:
         return _rivals(draft, said.subject.id)
+    if pool(said):
+        return draft.key(said.subject.id, "pool", pool(said))
     return draft.key(said.subject.id, *matter(said))
 
 

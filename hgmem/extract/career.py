@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hgmem.extract.clauses import Clause
 from hgmem.extract.lexicon import ENTITIES, FACTS
 from hgmem.extract.mentions import is_place
-from hgmem.extract.stating import bare, fact, is_named, objects, short
+from hgmem.extract.stating import bare, beside, ending, fact, has_happened, is_named, is_reminiscence, objects, short
 from hgmem.extract.timing import when
 from hgmem.extract.tree import (
     child,
@@ -28,6 +28,13 @@ if TYPE_CHECKING:
 
 def _is_occupation(noun: Token) -> bool:
     return lemma(noun) in FACTS.occupations or lemma(noun).endswith(tuple(FACTS.occupation_endings))
+
+
+def _may_be_pastime(clause: Clause, role: Token) -> bool:
+    """ "I'm a terrible cook" and "I'm a gardener" tell of no new job."""
+    if clause.negated or has_child(clause.verb, "now") or has_child(role, "now", "professional", "at"):
+        return False
+    return lemma(role) in FACTS.pastime_roles or has_child(role, *ENTITIES.judging - {"new"})
 
 
 def work(clause: Clause) -> Iterator[Claim]:
@@ -73,7 +80,9 @@ def work(clause: Clause) -> Iterator[Claim]:
             if aged:  # the age is a fact of its own
                 title.tokens = [token for token in title.tokens if token.i > max(aged)]
             article = "" if title.tokens[0].pos_ in ("DET", "PRON") else "an " if title.text[0] in "aeio" else "a "
-            slot = "studying" if lemma(role) == "student" else "occupation"
+            slot = "studying" if lemma(role) == "student" else beside(clause, role, "occupation")
+            if slot == "occupation" and word == "be" and not change and _may_be_pastime(clause, role):
+                slot = "+occupation"
             yield from fact(clause, "occupation", "be", article + title.text, title, slot, change=change)
     for noun in employers:
         workplace = is_concrete(noun) and noun.pos_ == "NOUN" and has_child(noun, "a", "an", "the") and word != "start"
@@ -82,6 +91,7 @@ def work(clause: Clause) -> Iterator[Claim]:
                 yield from fact(clause, "studies", "study", f"at {employer.text}", employer, "school", change=change)
             else:
                 slot = "employer" if is_named(clause, noun) or change else "workplace"
+                slot = beside(clause, noun, slot)
                 rest = f"{'for' if noun.head.lower_ == 'for' else 'at'} {employer.text}"
                 yield from fact(clause, "works_at", "work", rest, employer, slot, change=change)
             return
@@ -94,6 +104,8 @@ def _leaving(clause: Clause, thing: Token | None, job: Token | None) -> Iterator
     named = [thing] if thing is not None and left else []
     if named and is_place(named[0].text):
         return
+    if word == "retire" and any(token.lower_ in ("night", "bed", "evening", "race") for token in clause.verb.subtree):
+        return
     dismissed = clause.verb.lower_ in ("fired", "laid") and child(clause.verb, "auxpass") is not None
     if not (named or job is not None or dismissed or (thing is None and word in ("quit", "resign", "retire"))):
         return
@@ -101,6 +113,8 @@ def _leaving(clause: Clause, thing: Token | None, job: Token | None) -> Iterator
     for role in (noun for head in (clause.verb, job) if head is not None for noun in objects(head, "as")):
         if title := short(clause, role):
             yield from fact(clause, "", "be", title.text, title, "occupation", change=-1)
+    if word == "retire" and not clause.negated and not any(objects(clause.verb, "as", "from", "to")):
+        yield ending(clause, "no longer has their former occupation", "occupation")
     employer = next((short(clause, noun) for noun in named if is_named(clause, noun)), None)
     if employer:
         yield from fact(clause, "", "work", f"at {employer.text}", employer, "employer", change=-1)
@@ -121,7 +135,8 @@ def study(clause: Clause) -> Iterator[Claim]:
                 "fact", f"studied {field.text}", 0.8, predicate="studied", value=bare(field), about=about
             )
         else:
-            yield from fact(clause, "studies", "study", field.text, field, f"studies:{key(field.tokens)}")
+            family = "studies" if subject.lower_ in FACTS.languages else "course"  # a language outlasts a degree
+            yield from fact(clause, "studies", "study", field.text, field, f"{family}:{key(field.tokens)}")
     degree = (
         child(verb, "dobj") if word in ("do", "get", "pursue", "finish") else object_of(verb, "on", "for", "towards")
     )
@@ -131,13 +146,35 @@ def study(clause: Clause) -> Iterator[Claim]:
         and lemma(degree) in FACTS.degrees
         and (course := short(clause, degree, "in"))
     ):
-        yield from fact(clause, "studies", "be", f"studying for {course.text}", course, f"studies:{lemma(degree)}")
+        yield from fact(clause, "studies", "be", f"studying for {course.text}", course, f"course:{lemma(degree)}")
     places = [*objects(verb, "at"), *(objects(subject, "at") if subject is not None else ())] if word == "study" else []
     if word in ("attend", "go"):
         places = [t for t in (child(verb, "dobj"), object_of(verb, "to")) if t is not None and not clause.progressive]
         places = [t for t in places if any(lemma(part) in FACTS.schools for part in t.subtree)]
     if places and is_named(clause, places[0]) and (school := short(clause, places[0])):
         yield from fact(clause, "studies", "study", f"at {school.text}", school, "school")
-    noun = object_of(verb, "from") if word == "graduate" and clause.tense == "past" else None
-    if is_named(clause, noun) and (school := short(clause, noun)):
+
+
+def end_of_study(clause: Clause) -> Iterator[Claim]:
+    verb, word = clause.verb, clause.lemma
+    left = word == "graduate" or (word == "drop" and word_at(verb, 1) == "out")
+    noun = next(iter(objects(verb, "from", "of")), None) if left else child(verb, "dobj")
+    academic = noun is not None and lemma(noun) in FACTS.schools | FACTS.degrees | {"study"}
+    if not has_happened(clause) or object_of(verb, "to") is not None:
+        return
+    if not left and not (word in ("finish", "complete") and noun is not None and academic and lemma(noun) != "school"):
+        return
+    school = short(clause, noun) if left and is_named(clause, noun) else None
+    if school and (word == "graduate" or academic):
         yield from fact(clause, "", "study", f"at {school.text}", school, "school", change=-1, sure=0.5)
+    # "I graduated from Leeds" may be a line from a CV, and says nothing of what is studied now.
+    news = when(clause).span or clause.perfect or has_child(verb, "just", "finally", "recently")
+    news = news or (left and not child(verb, "prep", "dobj"))
+    if not news and not left and noun is not None and lemma(noun) in FACTS.degrees:
+        yield ending(clause, f"has finished their {noun.text}", f"course:{lemma(noun)}")
+    fits = noun is None or academic or (school and word == "graduate")
+    if news and fits and not is_reminiscence(clause) and (word != "drop" or noun is not None):
+        yield ending(clause, "is no longer a student", "studying")
+        yield ending(clause, "has ended their studies", "course:")
+        if not school:
+            yield ending(clause, "no longer studies at their former school", "school")

@@ -107,6 +107,9 @@ def _claims(reading: Reading) -> tuple[Claim, ...]:
     found = [
         c for c in found if c in named or not any(c.predicate == n.predicate and n.about[0] in c.about for n in named)
     ]
+    # "My dog Rex died" does not also say that they have him.
+    parted = {(c.slot.partition(":")[0], c.value) for c in found if c.ends and c.subject is None}
+    found = [c for c in found if c not in named or (c.slot.partition(":")[0], c.value) not in parted]
     return tuple({(claim.layer, claim.subject, claim.text): claim for claim in found}.values())
 
 

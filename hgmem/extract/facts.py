@@ -6,11 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hgmem.extract.career import study, work
+from hgmem.extract.career import end_of_study, study, work
 from hgmem.extract.clauses import Clause
 from hgmem.extract.having import having
 from hgmem.extract.lexicon import ENTITIES, FACTS
-from hgmem.extract.stating import bare, fact, is_named, objects, short
+from hgmem.extract.mentions import is_place
+from hgmem.extract.stance import preference
+from hgmem.extract.stating import bare, ending, fact, has_happened, is_named, is_reminiscence, objects, short
+from hgmem.extract.targets import Target
+from hgmem.extract.ties import partings
 from hgmem.extract.timing import when
 from hgmem.extract.tree import (
     NOUNS,
@@ -23,23 +27,28 @@ from hgmem.extract.tree import (
     object_of,
     word_at,
 )
-from hgmem.extract.wording import Phrase, key, noun_phrase, predicate
+from hgmem.extract.wording import Phrase, gerund, key, noun_phrase, predicate
 from hgmem.records import Claim
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
 
 _REGIONS = ENTITIES.regions | ENTITIES.capitalised_regions
+_RULED_OUT = (
+    (FACTS.meats, "vegetarian, vegan or pescatarian"),
+    (FACTS.seafood, "vegetarian or vegan"),
+    (FACTS.animal_products, "vegan"),
+)
 
 
 def facts(clause: Clause) -> list[Claim]:
     if clause.unreal or clause.tense == "future":
         return []
     if not clause.personal:
-        return [*_birthday(clause), *_attribute(clause), *_alias(clause)]
+        return [*_birthday(clause), *_attribute(clause), *_alias(clause), *partings(clause)]
     if when(clause).planned:
         return []
-    rules = (_home, work, study, _being, having, _diet, _language, _alias)
+    rules = (_home, work, study, end_of_study, _being, having, partings, _diet, _lapse, _language, _alias)
     return [claim for rule in rules for claim in rule(clause)]
 
 
@@ -59,7 +68,7 @@ def _home(clause: Clause) -> Iterator[Claim]:
                 continue
             rest = f"{noun.head.lower_ if noun.head.lower_ in ('near', 'outside', 'on') else 'in'} {place.text}"
             if is_named(clause, noun):
-                slot = "region" if bare(place).lower() in _REGIONS else "home"
+                slot = _home_slot(place)
                 yield from fact(clause, "lives_in", "live", rest, place, slot, change=moved or word == "settle")
                 if moved and slot == "region":  # a new country does end the old town
                     for claim in fact(clause, "", "live", "in their former town", place, "home", change=-1, sure=0.5):
@@ -67,6 +76,12 @@ def _home(clause: Clause) -> Iterator[Claim]:
                 return
             if lemma(noun) in FACTS.homes:
                 yield from fact(clause, "lives_in", "live", rest, place, "dwelling", change=moved, sure=0.75)
+    words = f"{word_at(verb, 1)} {word_at(verb, 2)}"
+    former = next(iter(objects(verb, "of", "from")), None) if moved and words in ("out of", "away from") else None
+    if word == "leave" and has_happened(clause) and "for good" in verb.sent.text:
+        former = next((noun for noun in children(verb, "dobj") if is_place(noun.text)), None)
+    if is_named(clause, former) and (place := short(clause, former)):
+        yield from fact(clause, "", "live", f"in {place.text}", place, _home_slot(place), change=-1, sure=0.75)
     if word == "live" and has_child(verb, "alone"):
         yield from fact(clause, "other", "live", "alone", Phrase(clause.reading, children(verb, "advmod")), "household")
     origin = object_of(verb, "from") if word in ("be", "come") and clause.tense == "present" else None
@@ -77,6 +92,10 @@ def _home(clause: Clause) -> Iterator[Claim]:
         text = f"{'grew up' if word == 'grow' else 'was ' + verb.lower_} in {place.text}"
         about = clause.reading.about(place.tokens)
         yield clause.claim("fact", text, 0.9, predicate="comes_from", value=bare(place), about=about)
+
+
+def _home_slot(place: Phrase) -> str:
+    return "region" if bare(place).lower() in _REGIONS else "home"
 
 
 def _being(clause: Clause) -> Iterator[Claim]:
@@ -169,6 +188,38 @@ def _diet(clause: Clause) -> Iterator[Claim]:
         yield from fact(clause, "diet", "follow", diet.text, value, slot, change=clause.verb.lower_ == "switched")
 
 
+def _lapse(clause: Clause) -> Iterator[Claim]:
+    """ "I started eating meat again" ends a diet and an abstention, and "I smoke again" ends having stopped."""
+    verb = clause.verb
+    resumed = clause.lemma in ("start", "begin", "resume") and has_happened(clause) and not is_reminiscence(clause)
+    action = child(verb, "xcomp", "dobj") if resumed else verb
+    if clause.lemma in ("go", "be") and word_at(verb, 1) == "back" and word_at(verb, 2) == "to" and word_at(verb, 3):
+        action, resumed = verb.nbor(3), not clause.negated
+    if action is None or clause.negated or not (resumed or (clause.tense == "present" and not clause.perfect)):
+        return
+    if any(token.tag_ == "MD" for token in clause.auxiliaries) or not (resumed or has_child(verb, "again", "now")):
+        return
+    if clause.progressive and not has_child(verb, "again"):
+        return  # "I'm eating fish now" is one meal
+    thing = child(action, "dobj")
+    if lemma(action) in ("eat", "drink") and thing is not None and not child(thing, "det", "poss"):
+        if has_child(thing, "less", "fewer") or has_child(action, "less"):
+            return
+        food = short(clause, thing)
+        if food and resumed:
+            text = f"has started {gerund(lemma(action))} {food.text}"
+            target = Target(food.text, food.text, key(food.tokens), clause.reading.about(food.tokens))
+            yield preference(clause, text, target, 0.3, 0.7)
+        if any(t.lower_ not in ("red", "some", "more") for t in children(thing, "amod", "compound", "nmod")):
+            return  # "fake meat"
+        for foods, diets in _RULED_OUT:
+            if thing.lower_ in foods:
+                yield ending(clause, f"is not {diets}", "diet", diets)
+    elif resumed and action.lower_ in ("smoking", "drinking", "vaping") and word_at(action, 1) == "again":
+        slot, text = f"habit:{key([action])}", f"has started {action.lower_} again"
+        yield clause.claim("fact", text, 0.75, predicate="habit", value=action.lower_, slot=slot)
+
+
 def _language(clause: Clause) -> Iterator[Claim]:
     if (clause.lemma == "speak" and not clause.progressive) or has_child(clause.verb, "fluent"):
         for token in clause.reading.doc[clause.verb.i : clause.verb.right_edge.i + 1]:
@@ -198,8 +249,7 @@ def _attribute(clause: Clause) -> Iterator[Claim]:
         return
     town = object_of(verb, "in") if lemma(noun) in ("home", "house", "flat", "apartment") else None
     if is_named(clause, town) and (place := short(clause, town)):
-        slot = "region" if bare(place).lower() in _REGIONS else "home"
-        yield from fact(clause, "lives_in", "live", f"in {place.text}", place, slot, sure=0.8)
+        yield from fact(clause, "lives_in", "live", f"in {place.text}", place, _home_slot(place), sure=0.8)
     value = child(verb, "attr", "acomp")
     if lemma(noun) in ("language", "tongue") and value is not None and value.lower_ in FACTS.languages:
         spoken = Phrase(clause.reading, [value], {value.i: value.text.title()})

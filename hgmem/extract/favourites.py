@@ -24,7 +24,7 @@ from hgmem.extract.tree import (
     object_of,
     word_at,
 )
-from hgmem.extract.wording import gerund, key, noun_phrase, predicate
+from hgmem.extract.wording import gerund, habit_slot, key, noun_phrase, predicate
 from hgmem.records import Claim
 
 if TYPE_CHECKING:
@@ -160,4 +160,4 @@ def pastime(clause: Clause) -> Iterator[Claim]:
         target = Target(named, named, "", clause.reading.about(phrase.tokens))
         claim = preference(clause, phrase.text, target, 0.3, 0.45 if passing else 0.7)
         diet = word in ("eat", "drink")  # shares its slot with "I don't drink coffee"
-        yield replace(claim, slot=f"taste:{key(value)}" if diet else f"habit:{key([verb, *children(verb, 'dobj')])}")
+        yield replace(claim, slot=f"taste:{key(value)}" if diet else habit_slot(verb))

@@ -8,9 +8,10 @@ from dataclasses import replace
 from hgmem.extract.clauses import Clause
 from hgmem.extract.events import is_specific
 from hgmem.extract.lexicon import FACTS
+from hgmem.extract.stating import ending
 from hgmem.extract.timing import when
 from hgmem.extract.tree import child, children, has_child, is_concrete, is_mine, lemma, object_of
-from hgmem.extract.wording import Phrase, companions, key, noun_phrase, predicate
+from hgmem.extract.wording import Phrase, companions, habit_slot, key, noun_phrase, predicate, stem
 from hgmem.records import Claim
 
 
@@ -84,11 +85,17 @@ def _habit(clause: Clause) -> Iterator[Claim]:
     stopped = clause.lemma in FACTS.stops or (clause.lemma == "give" and has_child(verb, "up"))
     if stopped and not clause.negated and not clause.progressive and not clause.unreal:
         action = child(verb, "xcomp", "dobj")
+        bare = action is not None and action.pos_ == "NOUN" and not any(action.children) and is_concrete(action)
+        if action is not None and bare and clause.lemma == "give" and not action.lower_.endswith("ing"):
+            slot = f"habit:{stem('play')} {key([action])}"
+            yield ending(clause, f"has given up {action.lower_}", slot, sure=0.7)
         if action is None or not action.lower_.endswith("ing") or lemma(action) in ("work", "eat"):
             return
         if phrase := noun_phrase(clause.reading, action, alone=True):
-            doing = [action, *children(action, "dobj")]
-            claim = replace(_fact(clause, "no_longer", phrase, 0.85, f"habit:{key(doing)}"), value="", ends=True)
+            slot, drug = habit_slot(action), child(action, "dobj")
+            if lemma(action) == "take" and drug is not None and lemma(drug) in FACTS.medicines:
+                slot = f"medicine:{key(phrase.tokens[1:])}"
+            claim = replace(_fact(clause, "no_longer", phrase, 0.85, slot), value="", ends=True)
             if date := when(clause).span:
                 claim = replace(claim, start_at=date.start, end_at=date.end)
             yield replace(claim, text=f"has stopped {phrase.text}")
@@ -113,9 +120,13 @@ def _habit(clause: Clause) -> Iterator[Claim]:
         phrase.concrete or (clause.lemma in FACTS.habit_verbs and not child(verb, "dobj", "prt"))
     ):
         return
+    completed = child(verb, "dobj", "prep", "xcomp", "advcl", "prt", "acomp", "dative") is not None
+    completed |= any(t.lower_.endswith("ing") or t.lower_ in ("home", "abroad") for t in verb.rights)
+    if clause.lemma in FACTS.steering and not completed:
+        return  # "we go every summer" does not say where
     if clause.lemma in ("practice", "practise", "play", "use", "manage", "lead", "grow") and not phrase.concrete:
         return
-    slot = f"habit:{key([verb, *children(verb, 'dobj')])}"
+    slot = habit_slot(verb)
     if clause.used_to or clause.ended:
         claim = replace(_fact(clause, "no_longer", phrase, 0.8, slot), value="", ends=True)
         yield replace(claim, text=claim.text + " any more" * (clause.ended and not clause.no_longer))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
 from hgmem.extract.lexicon import FACTS
 from hgmem.extract.mentions import relation_of
-from hgmem.extract.stating import bare, fact, objects, short
+from hgmem.extract.stating import bare, beside, fact, is_reminiscence, objects, short
+from hgmem.extract.ties import tie_kind, tie_slot
 from hgmem.extract.tree import (
     NOUNS,
     child,
@@ -18,6 +20,7 @@ from hgmem.extract.tree import (
     is_mine,
     is_plural,
     lemma,
+    object_of,
     word_at,
 )
 from hgmem.extract.wording import Phrase, key
@@ -40,10 +43,13 @@ def having(clause: Clause) -> Iterator[Claim]:
             if lemma(noun) in FACTS.medicines and (thing := short(clause, noun)):
                 yield from fact(clause, "health", "take", thing.text, thing, f"medicine:{key(thing.tokens)}")
     done = clause.tense == "past" or clause.perfect
-    change = (word in FACTS.acquires) - (word in FACTS.parts_with) if done and not clause.progressive else 0
+    traded = word == "trade" and word_at(verb, 1) == "in"
+    parts = word in FACTS.parts_with or traded or (word == "give" and has_child(verb, "away"))
+    change = (word in FACTS.acquires) - parts if done and not clause.progressive else 0
     lasts = clause.used_to or (clause.perfect and any(t.lower_ in ("since", "years") for t in verb.subtree))
     holds = word in ("own", "have") and not clause.progressive and (lasts or not done)
-    if not (change or holds or word in ("drive", "take")) or (first := child(verb, "dobj")) is None:
+    first = child(verb, "dobj") or (object_of(verb, "in") if traded else None)
+    if not (change or holds or word in ("drive", "take")) or first is None:
         return
     if (
         any(token.lower_ == "for" and word_at(token, 1) in ("you", "my", "her", "him") for token in verb.subtree)
@@ -67,9 +73,8 @@ def having(clause: Clause) -> Iterator[Claim]:
                 and (kind == "pet" or not change)
                 and not child(noun, "relcl", "ccomp")
             ):
-                slot = f"has:{relation}" if clause.negated or clause.used_to else ""
                 name = "has_pet" if kind == "pet" else "has_relation"
-                yield from fact(clause, name, "have", thing.text, thing, slot, change=change)
+                yield from fact(clause, name, "have", thing.text, thing, _tie(clause, noun, relation), change=change)
         elif lemma(noun) in FACTS.conditions or noun.lower_ in FACTS.conditions:
             specified = lemma(noun) == "allergy" and (child(noun, "compound", "prep") or word_at(noun, 1) == "to")
             if (
@@ -83,7 +88,9 @@ def having(clause: Clause) -> Iterator[Claim]:
                 yield from fact(clause, "studied", "have", degree.text, degree, change=change)
         elif word == "drive":
             if (not done or clause.used_to) and has_child(noun, "a", "an"):
-                yield from fact(clause, "owns", "drive", thing.text, thing, "owns:car")
+                yield from fact(clause, "owns", "drive", thing.text, thing, beside(clause, noun, "owns:car"))
+        elif _is_car(noun):
+            yield from _car(clause, noun, thing, change)
         elif _is_possession(clause, noun) and not has_child(noun, "no"):
             if clause.negated and not clause.ended and child(noun, "amod"):
                 continue  # "I don't have a big garden" may mean a small one
@@ -93,10 +100,40 @@ def having(clause: Clause) -> Iterator[Claim]:
             single = lemma(noun) in FACTS.one_at_a_time and not is_plural(noun)
             value = thing if single and change >= 0 and not clause.negated else kind_of
             slot = f"owns:{lemma(noun) if single else key(kind_of.tokens)}"
+            if change < 0 and (has_child(noun, "old", "first", "previous", "other") or is_reminiscence(clause)):
+                slot = f"owned:{key(kind_of.tokens)}"  # not the one that they have now
+            elif single and change >= 0:
+                slot = beside(clause, noun, slot)
             yield from fact(clause, "owns", "have", rest, value, slot, change=change, sure=0.75)
 
 
+def _tie(clause: Clause, noun: Token, relation: str) -> str:
+    """The slot for having a relative or pet."""
+    # "I used to have a dog" and "I don't have a big dog" leave room for the one that is known.
+    narrowed = child(noun, "amod", "compound", "acl", "nummod", "prep") or child(clause.verb, "prep")
+    if clause.used_to or (clause.negated and (narrowed or tie_kind(relation) != lemma(noun))):
+        return f"has:{relation}"
+    return tie_slot(relation, several=clause.negated or is_plural(noun) or has_child(noun, "another", "second"))
+
+
+def _is_car(noun: Token) -> bool:
+    modelled = noun.is_title and (noun.lower_ in FACTS.car_models or word_at(noun, -1) in FACTS.cars)
+    return (noun.lower_ in FACTS.cars or modelled) and (is_mine(noun) or has_child(noun, "a", "an", "the"))
+
+
+def _car(clause: Clause, noun: Token, thing: Phrase, change: int) -> Iterator[Claim]:
+    """A car known by its make. Only a "new" one is taken to replace the last."""
+    if change < 0 or clause.negated or clause.used_to:
+        make = replace(thing, tokens=[t for t in thing.tokens if t.pos_ == "PROPN" or t.i == noun.i])
+        yield from fact(clause, "owns", "have", f"their {bare(thing)}", make, "owns:car", change=change, sure=0.75)
+    elif has_child(noun, "a", "an"):
+        slot = beside(clause, noun, "owns:car") if has_child(noun, "new") else "+owns:car"
+        yield from fact(clause, "owns", "have", thing.text, thing, slot, change=change, sure=0.75)
+
+
 def _is_possession(clause: Clause, noun: Token) -> bool:
+    if clause.lemma == "sell" and noun.pos_ == "PROPN" and is_mine(noun):
+        return True
     if lemma(noun) in FACTS.belongings:
         return clause.lemma != "have" or not has_child(noun, "the")
     return clause.lemma == "own" or (

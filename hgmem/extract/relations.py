@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from hgmem.extract.clauses import is_asserted
 from hgmem.extract.lexicon import FACTS
 from hgmem.extract.reading import Reading
+from hgmem.extract.ties import tie_slot
 from hgmem.extract.tree import VERBS, lemma
 from hgmem.records import Claim
 
@@ -28,6 +29,7 @@ def relations(reading: Reading) -> Iterator[Claim]:
                 about=(mention,),
                 predicate="has_pet" if mention.kind == "pet" else "has_relation",
                 value=mention.name,
+                slot=tie_slot(mention.relation, named=True),
                 confidence=0.9,
                 span=reading.offsets(token.sent),
             )

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hgmem.extract.clauses import Clause
+from hgmem.extract.lexicon import FACTS
 from hgmem.extract.timing import when
 from hgmem.extract.tree import (
     children,
+    has_child,
     is_plural,
     word_at,
 )
@@ -66,6 +68,36 @@ def fact(
         start_at=began.start if began else None,
         end_at=began.end if began and not began.bound else None,
     )
+
+
+def ending(clause: Clause, text: str, slot: str, value: str = "", sure: float = 0.5, **rest: Any) -> Claim:
+    """Close a fact that the clause does not deny in so many words, as "I graduated" closes a school."""
+    date = when(clause).span
+    if date and not date.bound:
+        rest |= {"start_at": date.start, "end_at": date.end}
+    return clause.claim("fact", text, sure, predicate="no_longer", value=value, slot=slot, ends=True, **rest)
+
+
+def has_happened(clause: Clause) -> bool:
+    done = clause.tense == "past" or clause.perfect
+    nearly = has_child(clause.verb, "almost", "nearly", "practically", "basically")
+    return done and not (clause.negated or clause.progressive or clause.used_to or nearly)
+
+
+def is_reminiscence(clause: Clause) -> bool:
+    """Whether a deed is set in an earlier part of life by words that give no date: "when I was ten"."""
+    words = {token.lower_ for token in clause.verb.sent}
+    pluperfect = any(token.lower_ in ("had", "'d") for token in clause.auxiliaries)
+    backdrop = has_child(clause.verb, "after", "since") and clause.verb.dep_ in ("advcl", "pcomp")
+    return pluperfect or (not when(clause).span and (backdrop or not words.isdisjoint(FACTS.long_ago)))
+
+
+def beside(clause: Clause, noun: Token, slot: str) -> str:
+    """Mark a slot with "+" if the value joins any that is there ("I also work at ...") rather than replaces it."""
+    words = [t for t in (*clause.verb.children, *noun.subtree) if t.dep_ != "conj"]
+    words += [t for part in children(clause.verb, "prep", "advmod", "npadvmod") for t in part.subtree]
+    added = any(token.lower_ in FACTS.sidelines for token in words)
+    return "+" * (added and not clause.negated and not clause.used_to) + slot
 
 
 def bare(phrase: Phrase) -> str:

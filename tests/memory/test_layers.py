@@ -68,6 +68,38 @@ def test_a_repeat_adds_evidence(embedded):
         (["My favourite colour is blue.", "My favourite colour is green."], ["green"], ["blue"]),
         (["My favourite drink is coffee.", "I hate coffee."], ["hates coffee"], ["favourite"]),
         (["I hate coffee.", "My favourite drink is coffee."], ["favourite"], ["hates coffee"]),
+        (["I love dogs.", "I don't like small dogs."], ["loves dogs", "small dogs"], []),
+        (["I love my new job.", "I hate my job."], ["hates"], ["loves"]),
+        (["I love Turkey.", "I hate turkey."], ["loves Turkey", "hates turkey"], []),
+        (["I go swimming every day.", "I go running every morning."], ["swimming", "running"], []),
+        (["I play tennis.", "I gave up tennis."], [], ["plays tennis"]),
+        (["I quit smoking.", "I started smoking again."], ["started smoking"], ["stopped"]),
+        (["I take sertraline.", "I stopped taking sertraline."], [], ["takes"]),
+        (["I live in Leeds.", "I moved out of Leeds."], ["no longer"], ["User lives"]),
+        (["I'm a nurse.", "I'm also a photographer.", "I'm a nurse."], ["nurse", "photographer"], []),
+        (["I'm a nurse.", "I'm also a tutor.", "I'm a paramedic now."], ["tutor", "paramedic"], ["nurse"]),
+        (["I'm a lawyer.", "I'm a terrible cook."], ["lawyer"], []),
+        (["I'm a teacher.", "I retired last week."], [], ["teacher"]),
+        (["I work at Acme.", "I also work at Globex.", "I left Globex."], ["Acme"], ["User works at Globex"]),
+        (["I have a dog called Rex.", "Rex passed away last week."], [], ["has a dog"]),
+        (["I have a puppy called Nala.", "My dog died."], [], ["called Nala"]),
+        (["I have a dog called Rex.", "Rex died.", "I miss my dog Rex."], [], ["has a dog"]),
+        (["My dog Rex died last week.", "I miss my dog Rex."], [], ["has a dog"]),
+        (["I have two dogs, Rex and Bella.", "Rex died."], ["called Bella"], ["called Rex"]),
+        (["I have two dogs, Rex and Bella.", "My dog died."], ["called Rex", "called Bella"], []),
+        (["I have a dog called Rex.", "My cat died.", "My dog died when I was ten."], ["called Rex"], []),
+        (["I have a dog called Rex.", "Rex almost died.", "I used to have a dog."], ["called Rex"], []),
+        (["I have a dog called Rex.", "My dog died.", "My dog Rex loves the beach."], ["called Rex"], []),
+        (["My girlfriend Anna is a vet.", "Anna and I broke up."], ["is a vet"], ["has a girlfriend"]),
+        (["My girlfriend Anna is a vet.", "Ben and Clara broke up.", "I broke up with Mia."], ["called Anna"], []),
+        (["My girlfriend Ida is a pilot.", "My wife Ida loves golf."], ["has a wife"], ["has a girlfriend"]),
+        (["My husband Dan is a chef.", "I divorced my first husband."], ["called Dan"], []),
+        (["I drive a Honda Civic.", "I sold my Civic."], [], ["drives"]),
+        (["I drive a Honda Civic.", "I sold my Fiat.", "I sold my old car."], ["drives"], []),
+        (["I'm vegetarian.", "I started eating meat again."], [], ["is vegetarian"]),
+        (["I'm pescatarian.", "I started eating fish again.", "I started eating less meat."], ["is pescatarian"], []),
+        (["I study physics at MIT.", "I graduated last month."], [], ["studies physics", "studies at MIT"]),
+        (["I study physics at MIT.", "I graduated from Leeds."], ["studies physics", "studies at MIT"], []),
     ],
 )
 def test_what_closes_what(embedded, texts, holds, closed):
@@ -77,6 +109,37 @@ def test_what_closes_what(embedded, texts, holds, closed):
     assert all(words in current for words in holds), current
     assert all(words in past and words not in current for words in closed), (current, past)
     assert embedded.check() == []
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        ["I have a dog called Rex.", "Rex died.", "I miss my dog Rex."],
+        ["I have a dog called Rex.", "My dog Bella loves the beach.", "My dog died."],
+        ["I'm a nurse.", "I'm also a tutor.", "I'm a paramedic now."],
+    ],
+)
+def test_what_closes_does_not_depend_on_the_order_of_ingest(embedded, story):
+    found = []
+    for number, order in enumerate(itertools.permutations(enumerate(story, 1))):
+        for month, text in order:
+            embedded.add(text, f"u{number}", at=f"2024-{month:02}-10")
+        found.append(sorted(column(embedded, CURRENT, f"u{number}")))
+    assert all(current == found[0] for current in found)
+    assert embedded.check() == []
+
+
+def test_retracting_a_death_brings_the_pet_back(embedded):
+    say(embedded, "I have a dog called Rex.", "My dog Rex died.", "I miss my dog Rex.")
+    [death] = embedded.profile("ana").facts
+    embedded.retract(death.id, "ana")
+    assert [(fact.value, len(fact.sources)) for fact in embedded.profile("ana").facts] == [("Rex", 2)]
+    assert embedded.check() == []
+
+
+def test_a_habit_says_what_is_done(embedded):
+    say(embedded, "I love Turkey, we go every summer.")
+    assert column(embedded, CURRENT) == ["User loves Turkey"]
 
 
 @pytest.mark.parametrize(
