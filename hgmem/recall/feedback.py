@@ -20,7 +20,7 @@ Leaders = Mapping[str, float]
 _VERSION = 1
 _RIVALS = 40
 _REMEMBERED = 300
-_PULL = 1000.0
+_PULL, _SURENESS_PULL = 1500.0, 5.0
 _CHANCE = 6.0  # the squared z-score that one signal among dozens reaches by luck
 _SALIENT, _OVERLOOKED, _ASKED_AGAIN, _SAME_NEED = 0.05, 0.7, 4.0, 0.7
 
@@ -114,12 +114,15 @@ def _fit(ranker: Ranker, lessons: list[dict[str, Any]]) -> Values:
             contests.append(rivals)
             starts.append(np.where(np.arange(_RIVALS + 1) <= count - useful, rivals @ weights, -np.inf))
             shares.append(1 / min(useful, 5))
-    change = np.zeros(len(ranker.names))
     if not contests:
-        return change
-    gaps, start, pull = np.array(contests), np.array(starts), None
+        return np.zeros(len(ranker.names))
+    # Hard questions and slips both say that the ranker is too sure of itself. A last column, the score, takes that
+    # up first: it changes no order, and the signals are left to explain only what it cannot.
+    start = np.array(starts)
+    gaps = np.concatenate([contests, np.where(np.isfinite(start), start, 0)[..., None]], axis=2)
     start[:, 0] = np.log(NEAR_ENOUGH)
-    for _ in range(4):
+    change, pull = np.zeros(gaps.shape[2]), np.append(np.full(len(ranker.names), 1e9), _SURENESS_PULL)
+    for step in range(6):
         scores = start + gaps @ change
         chance = np.exp(scores - scores.max(axis=1, keepdims=True))
         chance /= chance.sum(axis=1, keepdims=True)
@@ -127,9 +130,9 @@ def _fit(ranker: Ranker, lessons: list[dict[str, Any]]) -> Values:
         trust = np.array(shares) * chance[:, 0] ** PATIENCE
         means = (chance[:, None, :] @ gaps)[:, 0]
         slopes = trust[:, None] * means
-        if pull is None:  # a weight is let go only as far as the lessons agree on it beyond chance
+        if step == 3:  # a weight is let go only as far as the lessons agree on it beyond chance
             agreement = slopes.sum(axis=0) ** 2 / ((slopes**2).sum(axis=0) + 1e-9)
-            pull = _PULL / (1 + 10 * np.maximum(agreement - _CHANCE, 0))
+            pull[:-1] = _PULL / (1 + 10 * np.maximum(agreement[:-1] - _CHANCE, 0))
         spread = ((gaps - means[:, None]) * np.sqrt(chance * trust[:, None])[..., None]).reshape(-1, len(change))
         change -= np.linalg.solve(spread.T @ spread + np.diag(pull), slopes.sum(axis=0) + pull * change)
-    return change
+    return change[:-1]
