@@ -93,7 +93,8 @@ class Claim:
     """A fact's value or a preference's target."""
     slot: str = ""
     """Claims on one subject with the same slot compete: the same value and polarity is a repeat, and
-    any other replaces what held before. Empty: only an identical claim is a repeat, and nothing is replaced."""
+    any other replaces what held before. Empty: only an identical claim is a repeat, and nothing is replaced.
+    A leading `+` joins the slot's value instead. `pet:`, `partner:` and `course:` are hgmem's own."""
     rival_slot: str = ""
     """Another slot in which the opposite polarity replaces this claim, and is replaced by it: a favourite drink
     has the slot `favourite:drink`, and as its rival the slot of a taste for that drink."""
