@@ -2,6 +2,8 @@
 PYTHON ?= python3
 EXTRAS ?= dev
 BIN := .venv/bin
+# uv installs no bytecode, and with none every process that a test starts would compile spaCy anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo test lint notebooks neo4j neo4j-stop
 
@@ -11,7 +13,7 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
 $(BIN)/hgmem: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
 	@touch $@
 
 .venv/extras-$(EXTRAS): pyproject.toml | $(BIN)/uv
