@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
+from hgmem.extract.keys import key
 from hgmem.extract.lexicon import ENTITIES, FACTS
 from hgmem.extract.mentions import is_place
 from hgmem.extract.stating import bare, beside, ending, fact, has_happened, is_named, is_reminiscence, objects, short
@@ -19,7 +20,7 @@ from hgmem.extract.tree import (
     object_of,
     word_at,
 )
-from hgmem.extract.wording import Phrase, key
+from hgmem.extract.wording import Phrase
 from hgmem.records import Claim
 
 if TYPE_CHECKING:

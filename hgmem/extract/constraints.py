@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
+from hgmem.extract.keys import key
 from hgmem.extract.lexicon import FACTS, TASTES
 from hgmem.extract.stance import as_a_whole, preference, stated
 from hgmem.extract.targets import Target, targets
@@ -22,7 +23,6 @@ from hgmem.extract.tree import (
     object_of,
     word_at,
 )
-from hgmem.extract.wording import key
 from hgmem.records import Claim
 
 if TYPE_CHECKING:

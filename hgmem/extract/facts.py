@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from hgmem.extract.career import end_of_study, study, work
 from hgmem.extract.clauses import Clause
 from hgmem.extract.having import having
+from hgmem.extract.keys import key
 from hgmem.extract.lexicon import ENTITIES, FACTS
 from hgmem.extract.mentions import is_place
 from hgmem.extract.stance import preference
@@ -27,7 +28,7 @@ from hgmem.extract.tree import (
     object_of,
     word_at,
 )
-from hgmem.extract.wording import Phrase, gerund, key, noun_phrase, predicate
+from hgmem.extract.wording import Phrase, gerund, noun_phrase, predicate
 from hgmem.records import Claim
 
 if TYPE_CHECKING:

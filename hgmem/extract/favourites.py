@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
+from hgmem.extract.keys import habit_slot, key
 from hgmem.extract.lexicon import TASTES
 from hgmem.extract.stance import preference
 from hgmem.extract.targets import Target, targets
@@ -24,7 +25,7 @@ from hgmem.extract.tree import (
     object_of,
     word_at,
 )
-from hgmem.extract.wording import gerund, habit_slot, key, noun_phrase, predicate
+from hgmem.extract.wording import gerund, noun_phrase, predicate
 from hgmem.records import Claim
 
 if TYPE_CHECKING:

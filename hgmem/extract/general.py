@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from hgmem.extract.clauses import Clause
 from hgmem.extract.events import is_specific
+from hgmem.extract.keys import habit_slot, key, stem
 from hgmem.extract.lexicon import FACTS
 from hgmem.extract.stating import ending
 from hgmem.extract.timing import when
 from hgmem.extract.tree import child, children, has_child, is_concrete, is_mine, lemma, object_of
-from hgmem.extract.wording import Phrase, companions, habit_slot, key, noun_phrase, predicate, stem
+from hgmem.extract.wording import Phrase, companions, noun_phrase, predicate
 from hgmem.records import Claim
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
+from hgmem.extract.keys import key
 from hgmem.extract.lexicon import FACTS
 from hgmem.extract.mentions import relation_of
 from hgmem.extract.stating import bare, beside, fact, is_reminiscence, objects, short
@@ -23,7 +24,7 @@ from hgmem.extract.tree import (
     object_of,
     word_at,
 )
-from hgmem.extract.wording import Phrase, key
+from hgmem.extract.wording import Phrase
 from hgmem.records import Claim
 
 if TYPE_CHECKING:

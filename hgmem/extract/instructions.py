@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from hgmem.extract.keys import key
 from hgmem.extract.lexicon import FACTS, GRAMMAR, TASTES, any_of
 from hgmem.extract.reading import Reading
-from hgmem.extract.wording import key, third_person
+from hgmem.extract.wording import third_person
 from hgmem.records import Claim
 
 if TYPE_CHECKING:

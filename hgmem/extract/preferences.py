@@ -9,6 +9,7 @@ from hgmem.extract.clauses import Clause
 from hgmem.extract.constraints import allergy, constraint
 from hgmem.extract.favourites import favourite, pastime
 from hgmem.extract.fragments import is_undone
+from hgmem.extract.keys import key
 from hgmem.extract.lexicon import TASTES
 from hgmem.extract.stance import as_a_whole, preference, signed, stated
 from hgmem.extract.switches import switch
@@ -24,7 +25,7 @@ from hgmem.extract.tree import (
     word_at,
 )
 from hgmem.extract.verdicts import effect, finding, verdict_on
-from hgmem.extract.wording import key, noun_phrase, predicate
+from hgmem.extract.wording import noun_phrase, predicate
 from hgmem.records import Claim
 
 if TYPE_CHECKING:

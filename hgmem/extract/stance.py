@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
 from hgmem.extract.instructions import shared_slot
+from hgmem.extract.keys import key
 from hgmem.extract.lexicon import FACTS, TASTES
 from hgmem.extract.targets import Target, targets
 from hgmem.extract.tree import (
@@ -17,7 +18,7 @@ from hgmem.extract.tree import (
     lemma,
     word_at,
 )
-from hgmem.extract.wording import key, predicate
+from hgmem.extract.wording import predicate
 from hgmem.records import Claim
 
 if TYPE_CHECKING:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hgmem.extract.clauses import Clause
+from hgmem.extract.keys import key
 from hgmem.extract.lexicon import FACTS
 from hgmem.extract.stance import preference
 from hgmem.extract.stating import objects
 from hgmem.extract.targets import Target
 from hgmem.extract.tree import child, children, has_child, is_concrete, lemma
-from hgmem.extract.wording import key, noun_phrase
+from hgmem.extract.wording import noun_phrase
 from hgmem.records import Claim
 
 

@@ -8,10 +8,11 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from hgmem.extract.clauses import Clause
+from hgmem.extract.keys import key
 from hgmem.extract.lexicon import ENTITIES, FACTS, TASTES
 from hgmem.extract.reading import Reading
 from hgmem.extract.tree import VERBS, child, children, conjuncts, has_child, lemma, object_of, word_at
-from hgmem.extract.wording import Phrase, key, noun_phrase
+from hgmem.extract.wording import Phrase, noun_phrase
 from hgmem.records import Mention
 
 if TYPE_CHECKING:

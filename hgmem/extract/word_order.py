@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from hgmem.extract.fragments import Found, after, before, is_content, is_stated
 from hgmem.extract.hints import subject_before
 from hgmem.extract.idioms import idioms
+from hgmem.extract.keys import key
 from hgmem.extract.lexicon import GRAMMAR, TASTES
 from hgmem.extract.reading import Reading
 from hgmem.extract.tree import NOUNS, lemma, word_at
-from hgmem.extract.wording import Phrase, key, third_person
+from hgmem.extract.wording import Phrase, third_person
 from hgmem.records import Claim
 
 if TYPE_CHECKING:
