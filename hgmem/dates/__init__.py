@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal
 
 from hgmem.dates import phrases
-from hgmem.dates.names import MONTH, NUMBER, WEEKDAY
+from hgmem.dates.names import MONTH, NUMBER, WEEKDAY, number
 from hgmem.dates.periods import Period, part
 
 __all__ = ["DateSpan", "find"]
@@ -116,7 +116,7 @@ def _stepped(day: date, step: re.Match[str]) -> Period:
     if weekday:
         days = (sign * (WEEKDAY[weekday] - day.weekday()) - 1) % 7 + 1
     else:
-        days = (NUMBER.get(count) or int(count)) * (7 if unit == "week" else 1)
+        days = number(count) * (7 if unit == "week" else 1)
     return day + timedelta(sign * days), day + timedelta(sign * days)
 
 
