@@ -27,8 +27,9 @@ import history
 import psutil
 
 import hgmem
-from hgmem import embed, sample
+from hgmem import sample
 from hgmem.extract import model, skip_torch
+from hgmem.models import embedders
 
 USER, SMALL = "benchmark-user", 3000
 QUERIES = (
@@ -62,7 +63,7 @@ def floor(texts: list[str]) -> float:
     model.load(model.locate(None))
     import spacy
 
-    nlp, embedder = spacy.load(model.locate(None)), embed.load()
+    nlp, embedder = spacy.load(model.locate(None)), embedders.load()
     embedder.embed([nlp("Warm up.").text])
     return seconds(lambda: list(nlp.pipe(texts, batch_size=64))) + seconds(embedder.embed, texts)
 
@@ -162,7 +163,7 @@ def scale(folder: Path, log: Path, neo4j: str | None, size: int) -> None:
             "ingest", history.write(folder / "small.jsonl", history.retold(log, 0, SMALL)), "--db", db, "--user", USER
         )
         small = latencies(db)
-    embedder = embed.load()
+    embedder = embedders.load()
     unit = statistics.median(1000 * seconds(embedder.embed, [query]) for query in QUERIES * 10)
     show("one query embedding", unit, "ms")
     for what, value in small.items():

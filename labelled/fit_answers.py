@@ -11,9 +11,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from hgmem import embed
-from hgmem.recall import expectation
-from hgmem.recall.encoding import Floats, Values, quantised
+from hgmem.models import embedders
+from hgmem.recall.features import expectation
+from hgmem.recall.index.encoding import Floats, Values, quantised
 
 SHARPNESS, PULL = 20, 0.01
 
@@ -37,7 +37,7 @@ def fit_map(questions: Floats, answers: Floats) -> Values:
 
 
 def main() -> None:
-    lines, model = Path(__file__).with_name("answers.txt").read_text(encoding="utf-8").splitlines(), embed.load()
+    lines, model = Path(__file__).with_name("answers.txt").read_text(encoding="utf-8").splitlines(), embedders.load()
     questions, answers = (
         np.array([model.embed(line.removeprefix(mark).split(" | ")) for line in lines if line.startswith(mark)])
         for mark in ("Q: ", "A: ")

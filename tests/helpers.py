@@ -6,7 +6,7 @@ import pathlib
 import subprocess
 import sys
 
-from hgmem.pipeline.checking import all_nodes
+from hgmem.pipeline.integrity import all_nodes
 
 
 def nodes(memory, user_id):
@@ -44,10 +44,10 @@ class Remembering:
     """The real extractor and embedder, each run once for a text, for tests that store the same texts many times."""
 
     def __init__(self):
-        from hgmem import embed
         from hgmem.extract import SpacyExtractor
+        from hgmem.models import embedders
 
-        embedder, extractor = embed.load(), SpacyExtractor()
+        embedder, extractor = embedders.load(), SpacyExtractor()
         self.name = embedder.name
         self._vector = functools.cache(lambda text, query: embedder.embed([text], query=query)[0])
         self._analysis = functools.cache(lambda turn: next(iter(extractor.extract([turn]))))

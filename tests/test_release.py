@@ -39,7 +39,7 @@ def surface():
         elif issubclass(value, Exception):
             yield f"{name} is a {value.__base__.__name__}"
         else:
-            for method, function in vars(value).items():
+            for method, function in (pair for base in value.__mro__[:-1] for pair in vars(base).items()):
                 if inspect.isfunction(function) and (method[0] != "_" or (name, method) == ("Memory", "__init__")):
                     yield f"{name}.{method}{signature(function)}"
     for name, command in COMMANDS.items():
@@ -49,7 +49,7 @@ def surface():
 
 def test_the_public_surface_is_as_pinned():
     """Lines may be added, or gain optional arguments at the end. `python tests/test_release.py` prints them."""
-    assert list(surface()) == (ROOT / "tests/surface.txt").read_text().splitlines()
+    assert sorted(surface()) == sorted((ROOT / "tests/surface.txt").read_text().splitlines())
 
 
 def test_the_wheel_holds_every_file_and_runs_outside_the_checkout(tmp_path):

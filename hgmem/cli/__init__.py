@@ -18,11 +18,11 @@ from hgmem.errors import HgmemError
 
 # By heading in the help: each command's name, and the module that defines it.
 _COMMANDS = {
-    "Start": {"demo": "demo", "ingest": "adding", "add": "adding", "owner": "adding"},
-    "Recall": dict.fromkeys(("search", "context", "profile", "timeline", "history", "cypher", "stats"), "asking"),
+    "Start": {"demo": "demo", "ingest": "ingest", "add": "ingest", "owner": "ingest"},
+    "Recall": dict.fromkeys(("search", "context", "profile", "timeline", "history", "cypher", "stats"), "query"),
     "Explore and serve": {"explore": "serve", "mcp": "serve"},
-    "Improve": {**dict.fromkeys(("feedback", "retract", "correct", "pin", "merge"), "improving"), "eval": "evaluate"},
-    "Look after": dict.fromkeys(("forget", "rebuild", "check", "copy", "export", "import"), "keeping"),
+    "Improve": {**dict.fromkeys(("feedback", "retract", "correct", "pin", "merge"), "corrections"), "eval": "evaluate"},
+    "Look after": dict.fromkeys(("forget", "rebuild", "check", "copy", "export", "import"), "admin"),
 }
 _MODULES = {name: module for commands in _COMMANDS.values() for name, module in commands.items()}
 

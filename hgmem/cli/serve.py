@@ -37,7 +37,7 @@ def mcp(db: str, user: str | None, agent: str | None, allow_forget: bool) -> Non
     """Serve one user's memory to an agent, by MCP over stdio."""
     if importlib.util.find_spec("mcp") is None:
         raise HgmemError("The MCP server needs the MCP SDK. Run `pip install 'hgmem[mcp]'`.")
-    from hgmem.mcp import server
+    from hgmem.server.mcp import server
 
     with options.open_user(db, user, create=True) as (memory, user):
         memory.stats(user)  # a user id that cannot be used fails now, and not in every call

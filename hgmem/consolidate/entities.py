@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from hgmem.consolidate.cast import Cast, Who, speaker_ref
 from hgmem.consolidate.draft import Draft
+from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity, speaker_ref
 from hgmem.consolidate.phrasing import WORDS
-from hgmem.consolidate.statements import Said
+from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.consolidate.turns import Turn, relinked
 from hgmem.graph import Link, Node
 
@@ -31,16 +31,16 @@ class Form(NamedTuple):
 _decode = msgspec.json.Decoder(list[tuple[Form, int]]).decode
 
 
-def _form(how: str, who: Who, alias: str = "") -> tuple[str, Form]:
+def _form(how: str, who: ResolvedEntity, alias: str = "") -> tuple[str, Form]:
     return who.id, Form(how, who.name, who.kind, who.owner, who.merged, alias)
 
 
-def _forms(turn: Turn, cast: Cast) -> Iterator[tuple[str, Form]]:
+def _forms(turn: Turn, resolver: EntityResolver) -> Iterator[tuple[str, Form]]:
     ref = speaker_ref(turn)
-    speaker = cast.people[ref]
+    speaker = resolver.people[ref]
     yield _form("said", speaker, "" if ref.speaker.casefold() in WORDS["nameless"] else ref.speaker)
     for mention in turn.notes.analysis.mentions:
-        who = cast.who(mention, ref)
+        who = resolver.who(mention, ref)
         yield _form("mentioned", who, mention.name)
         if mention.relation:
             yield _form("about", who, f"{speaker.name}'s {mention.relation}")
@@ -48,18 +48,20 @@ def _forms(turn: Turn, cast: Cast) -> Iterator[tuple[str, Form]]:
                 yield _form("about", who, f"my {mention.relation}")
 
 
-def tally(turns: Sequence[Turn], statements: Sequence[Said], cast: Cast) -> Counter[tuple[str, Form]]:
-    counts = Counter(form for turn in turns for form in _forms(turn, cast))
+def tally(
+    turns: Sequence[Turn], statements: Sequence[ResolvedClaim], resolver: EntityResolver
+) -> Counter[tuple[str, Form]]:
+    counts = Counter(form for turn in turns for form in _forms(turn, resolver))
     for said in statements:
         counts.update([_form("subject", said.subject), *(_form("about", who) for who in said.about)])
     return counts
 
 
-def linked(turn: Turn, cast: Cast) -> Turn:
+def linked(turn: Turn, resolver: EntityResolver) -> Turn:
     """The turn with links to its speaker and to what it mentions."""
     ref = speaker_ref(turn)
-    links = [Link("MENTIONS", cast.who(mention, ref).id, mention.text) for mention in turn.notes.analysis.mentions]
-    return Turn(relinked(turn.node, ("SAID", "MENTIONS"), [Link("SAID", cast.people[ref].id), *links]), turn.notes)
+    links = [Link("MENTIONS", resolver.who(mention, ref).id, mention.text) for mention in turn.notes.analysis.mentions]
+    return Turn(relinked(turn.node, ("SAID", "MENTIONS"), [Link("SAID", resolver.people[ref].id), *links]), turn.notes)
 
 
 def update(draft: Draft, before: Counter[tuple[str, Form]], after: Counter[tuple[str, Form]]) -> set[str]:

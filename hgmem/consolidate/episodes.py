@@ -11,15 +11,16 @@ from datetime import timedelta
 import msgspec
 import numpy as np
 
-from hgmem.consolidate.cast import Cast, speaker_ref
 from hgmem.consolidate.draft import Draft, properties
+from hgmem.consolidate.entity_resolution import EntityResolver, speaker_ref
 from hgmem.consolidate.highlights import Highlight, choose, write
 from hgmem.consolidate.phrasing import CORE, WORDS, clipped, gist, listed, sentence, span_name
-from hgmem.consolidate.segment import vectors_of
-from hgmem.consolidate.statements import Said, statements_of
+from hgmem.consolidate.resolved_claims import ResolvedClaim, statements_of
+from hgmem.consolidate.segmentation import vectors_of
 from hgmem.consolidate.turns import Order, Turn
 from hgmem.graph import Link, Node
 from hgmem.records import Summariser
+from hgmem.text.sentences import sentences as sentence_spans
 
 DIGEST_LENGTH, HIGHLIGHTS, TERMS = 3, 6, 12
 TITLE_WIDTH, QUOTE_WIDTH = 80, 160
@@ -27,7 +28,6 @@ TITLE_WEIGHT = 1.8  # below it, a statement is an aside rather than what the epi
 NEWS = timedelta(days=62)
 _FIRST_PERSON = re.compile(r"\b(?:i|my|we|our)\b", re.IGNORECASE)
 _VAGUE = frozenset(WORDS["vague"])
-_SENTENCE = re.compile(r"(?<=[.!?。])\s+|\n+")
 
 
 class Contents(msgspec.Struct, frozen=True):
@@ -52,22 +52,24 @@ def month_id(draft: Draft, month: str) -> str:
     return draft.id("Summary", "month", month)
 
 
-def episode(draft: Draft, turns: Sequence[Turn], conversation: Node, cast: Cast, summariser: Summariser) -> Node:
+def episode(
+    draft: Draft, turns: Sequence[Turn], conversation: Node, resolver: EntityResolver, summariser: Summariser
+) -> Node:
     vectors = vectors_of(turns)
     centre = vectors.mean(axis=0)
     centre /= max(float(np.linalg.norm(centre)), 1e-9)
     typical = (vectors @ centre).tolist()
-    terms = _terms(turns, cast)
+    terms = _terms(turns, resolver)
     offered = [
         _highlight(said, closeness, terms)
         for turn, closeness in zip(turns, typical, strict=True)
-        for said in statements_of(turn, cast)
+        for said in statements_of(turn, resolver)
         if said.trusted and said.claim.predicate != "name"
     ]
     highlights = choose(offered, HIGHLIGHTS)
     title = _title(turns, conversation, highlights, terms)
     if len(highlights) < 2:
-        highlights += _quotation(turns, typical, cast, {one.message for one in highlights})
+        highlights += _quotation(turns, typical, resolver, {one.message for one in highlights})
     text, links = write(summariser, highlights[:DIGEST_LENGTH], "episode")
 
     times = [turn.at for turn in turns if turn.at]
@@ -94,13 +96,13 @@ def episode(draft: Draft, turns: Sequence[Turn], conversation: Node, cast: Cast,
     )
 
 
-def _terms(turns: Sequence[Turn], cast: Cast) -> tuple[tuple[str, str, int], ...]:
-    speakers = {cast.people[speaker_ref(turn)].id for turn in turns}
+def _terms(turns: Sequence[Turn], resolver: EntityResolver) -> tuple[tuple[str, str, int], ...]:
+    speakers = {resolver.people[speaker_ref(turn)].id for turn in turns}
     counts: Counter[str] = Counter()
     names: dict[str, tuple[bool, str]] = {}
     for turn in turns:
         for mention in turn.notes.analysis.mentions:
-            who = cast.who(mention, speaker_ref(turn))
+            who = resolver.who(mention, speaker_ref(turn))
             if who.id not in speakers and mention.name and who.name.casefold() not in _VAGUE:
                 counts[who.id] += 1
                 names.setdefault(who.id, (who.kind != "concept", who.name))
@@ -108,7 +110,7 @@ def _terms(turns: Sequence[Turn], cast: Cast) -> tuple[tuple[str, str, int], ...
     return tuple((id_, names[id_][1], counts[id_]) for id_ in ranked[:TERMS])
 
 
-def _highlight(said: Said, closeness: float, terms: tuple[tuple[str, str, int], ...]) -> Highlight:
+def _highlight(said: ResolvedClaim, closeness: float, terms: tuple[tuple[str, str, int], ...]) -> Highlight:
     """News counts most: dated events, changes and the main facts of a life, above all on the episode's subject."""
     claim, about = said.claim, {who.id for who in said.about}
     weight = 1.0 + closeness + 0.3 * math.log1p(sum(count for id_, _, count in terms if id_ in about))
@@ -123,7 +125,9 @@ def _highlight(said: Said, closeness: float, terms: tuple[tuple[str, str, int], 
     return Highlight(said.text, at, when, round(weight * claim.confidence, 3), said.message, tuple(sorted(about)))
 
 
-def _quotation(turns: Sequence[Turn], typical: list[float], cast: Cast, used: set[str]) -> list[Highlight]:
+def _quotation(
+    turns: Sequence[Turn], typical: list[float], resolver: EntityResolver, used: set[str]
+) -> list[Highlight]:
     """Where little was extracted: what was first asked of an assistant, or the most typical thing a person said."""
 
     def merit(pair: tuple[Turn, float]) -> tuple[bool, float]:
@@ -137,13 +141,14 @@ def _quotation(turns: Sequence[Turn], typical: list[float], cast: Cast, used: se
         return []
     words = _opening(turn, QUOTE_WIDTH)
     verb = "forwarded" if turn.notes.forwarded else "asked" if words.endswith("?") else "said"
-    text = sentence(cast.people[speaker_ref(turn)].name, f"{verb}: “{words}”")
+    text = sentence(resolver.people[speaker_ref(turn)].name, f"{verb}: “{words}”")
     return [Highlight(text, turn.at, "", round(0.5 * closeness * min(len(words), 60) / 60, 3), turn.id, quoted=True)]
 
 
 def _opening(turn: Turn, width: int) -> str:
     """The start of a message, past any greeting."""
-    sentences = [part for part in _SENTENCE.split(turn.node.props["text"][: width * 8]) if part.strip()]
+    head = turn.node.props["text"][: width * 8]
+    sentences = [part for span in sentence_spans(head) if (part := head[slice(*span)].strip())]
     start = next((at for at, part in enumerate(sentences) if len(part) >= 25), 0)
     text = ""
     for part in sentences[start:]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from hgmem.consolidate import corrections, log, portraits
+from hgmem.consolidate import corrections, log, lookup
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.phrasing import gist
 from hgmem.consolidate.reviser import Reviser
@@ -24,7 +24,7 @@ def tombstone(keeper: str, id_: str) -> Node:
 
 def names_of(view: View, entity: str) -> tuple[set[str], re.Pattern[str]]:
     """The entities that a name or id means, and a pattern for every name that they go by."""
-    nodes = portraits.find_entities(view, entity)
+    nodes = lookup.find_entities(view, entity)
     names = {name for node in nodes for name in (node.props["name"], *node.props["aliases"])}
     # "My friend" may be anybody. Where it does mean this one, the message is linked to them.
     names = {name for name in names if not name.startswith("my ")} | {entity.strip()}

@@ -11,9 +11,9 @@ import msgspec
 
 from hgmem import schema
 from hgmem.consolidate.draft import Draft, properties
-from hgmem.consolidate.lifetimes import Run, matter, pool, replay, slot_matter
 from hgmem.consolidate.phrasing import CORE
-from hgmem.consolidate.statements import Said
+from hgmem.consolidate.resolved_claims import ResolvedClaim
+from hgmem.consolidate.supersession import FactVersion, conflict_key, pool, replay, slot_key
 from hgmem.consolidate.turns import offset_of
 from hgmem.graph import Link, Node
 
@@ -22,7 +22,7 @@ UNFADING, PINNED = 1000.0, 2000.0  # above the salience of any date
 _CORE_WEIGHT = 16  # where somebody lives outlasts small news by four half-lives
 _NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 
-statements_in = msgspec.json.Decoder(list[Said]).decode
+statements_in = msgspec.json.Decoder(list[ResolvedClaim]).decode
 
 
 def shelf_key(draft: Draft, subject_id: str, label: str) -> str:
@@ -30,7 +30,7 @@ def shelf_key(draft: Draft, subject_id: str, label: str) -> str:
     return draft.key("items", subject_id, label)
 
 
-def update(draft: Draft, before: Sequence[Said], after: Sequence[Said]) -> set[str]:
+def update(draft: Draft, before: Sequence[ResolvedClaim], after: Sequence[ResolvedClaim]) -> set[str]:
     """Swap some statements for others, and replay the matters they touch. Returns the subjects."""
     gone = {said.message for said in before}
     dirty = {_group(draft, said) for said in (*before, *after)}
@@ -41,11 +41,11 @@ def update(draft: Draft, before: Sequence[Said], after: Sequence[Said]) -> set[s
     family: dict[str, str] = {}
     for said in (*after, *(said for pairs in stored.values() for _, statements in pairs for said in statements)):
         if said.claim.rival_slot:
-            family[draft.key(said.subject.id, *slot_matter(said.claim.rival_slot))] = _rivals(draft, said.subject.id)
+            family[draft.key(said.subject.id, *slot_key(said.claim.rival_slot))] = _rivals(draft, said.subject.id)
     dirty = {family.get(key, key) for key in dirty}
     stored |= _load(draft, {key for key, head in family.items() if head in dirty} - stored.keys())
 
-    matters: defaultdict[str, list[Said]] = defaultdict(list)
+    matters: defaultdict[str, list[ResolvedClaim]] = defaultdict(list)
     for key, pairs in stored.items():
         for node, statements in pairs if family.get(key, key) in dirty else ():
             matters[family.get(key, key)] += [said for said in statements if said.message not in gone]
@@ -62,34 +62,34 @@ def _rivals(draft: Draft, subject_id: str) -> str:
     return draft.key(subject_id, "rivals")
 
 
-def _group(draft: Draft, said: Said) -> str:
+def _group(draft: Draft, said: ResolvedClaim) -> str:
     if said.claim.rival_slot:
         return _rivals(draft, said.subject.id)
     if pool(said):
         return draft.key(said.subject.id, "pool", pool(said))
-    return draft.key(said.subject.id, *matter(said))
+    return draft.key(said.subject.id, *conflict_key(said))
 
 
-def _load(draft: Draft, keys: Iterable[str]) -> dict[str, list[tuple[Node, list[Said]]]]:
-    groups: dict[str, list[tuple[Node, list[Said]]]] = {key: [] for key in keys}
+def _load(draft: Draft, keys: Iterable[str]) -> dict[str, list[tuple[Node, list[ResolvedClaim]]]]:
+    groups: dict[str, list[tuple[Node, list[ResolvedClaim]]]] = {key: [] for key in keys}
     for node in draft.group(schema.ITEMS, groups):
         groups[node.group].append((node, statements_in(node.data)))
     return groups
 
 
-def _put(draft: Draft, runs: list[Run]) -> None:
-    ids: dict[Run, str] = {}
+def _put(draft: Draft, runs: list[FactVersion]) -> None:
+    ids: dict[FactVersion, str] = {}
     seen: Counter[tuple[str, ...]] = Counter()
     for run in runs:
         claim = run.first.claim
-        content = (run.first.subject.id, *matter(run.first), "", claim.polarity, str(claim.ends), *run.value)
+        content = (run.first.subject.id, *conflict_key(run.first), "", claim.polarity, str(claim.ends), *run.value)
         seen[content] += 1  # one can live in Porto twice
         ids[run] = draft.id(claim.layer.title(), *content, str(seen[content]))
     for run in runs:
         draft.put(_node(draft, run, ids))
 
 
-def salience(run: Run) -> float:
+def salience(run: FactVersion) -> float:
     """In doublings: a repeat or a use adds weight, and each half-life of age takes one away.
 
     Age is counted from a fixed date rather than from now, so the order stays right without any rewriting.
@@ -107,7 +107,7 @@ def salience(run: Run) -> float:
     return round(freshness + math.log2(max(weight, 0.01)), 6)
 
 
-def _node(draft: Draft, run: Run, ids: dict[Run, str]) -> Node:
+def _node(draft: Draft, run: FactVersion, ids: dict[FactVersion, str]) -> Node:
     best = max(run.statements, key=lambda said: said.claim.confidence)
     claim, label, rank = best.claim, best.claim.layer.title(), salience(run)
     # Undated statements can replace each other too, and a null `invalid_at` would say that both still hold.

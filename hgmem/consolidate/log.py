@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from hgmem.consolidate import segment
+from hgmem.consolidate import segmentation
 from hgmem.consolidate.draft import Draft, properties
 from hgmem.consolidate.episodes import contents_of
 from hgmem.consolidate.turns import UNDATED, Arrival, Order, Turn, relinked
 from hgmem.graph import Link, Node
 
 CLOCK_SKEW = 600  # seconds by which a reply may be stamped before its prompt and still follow it
-_TAIL = segment.LOOKAHEAD + 2
+_TAIL = segmentation.LOOKAHEAD + 2
 
 
 class Thread(msgspec.Struct, frozen=True):
@@ -120,7 +120,7 @@ def _restart(episodes: list[Node], first: Order) -> int:
     """The last episode whose start was decided without looking as far ahead as `first`."""
     at = bisect.bisect_left(episodes, first, key=lambda node: contents_of(node.data).last)
     clear = 0
-    while at > 0 and clear < segment.LOOKAHEAD:
+    while at > 0 and clear < segmentation.LOOKAHEAD:
         at -= 1
         clear += len(contents_of(episodes[at].data).members)
     return at
@@ -132,7 +132,7 @@ def _place(draft: Draft, turns: list[Turn], kept: list[Node]) -> list[Sequence[T
         before = contents_of(kept[-1].data)
         previous, position = before.members[-1], before.position + len(before.members)
     parts: list[Sequence[Turn]] = []
-    for part in segment.split(turns):
+    for part in segmentation.split(turns):
         placed = []
         for turn in part:
             links = [Link("PART_OF", draft.id("Episode", part[0].id)), *([Link("NEXT", previous)] if previous else [])]

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hgmem.recall import Index, words
-from hgmem.recall.encoding import Values, unit
+from hgmem.recall import Index
+from hgmem.recall.index.encoding import Values, unit
+from hgmem.text import words
 
 
 class Baselines:

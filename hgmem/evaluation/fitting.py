@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 from hgmem.errors import InputError
 from hgmem.evaluation.sets import History, Question
 from hgmem.evaluation.trial import Rankers, Trial
-from hgmem.recall import Index, signals, words
-from hgmem.recall.encoding import unit
+from hgmem.recall import Index
+from hgmem.recall.features import signals
+from hgmem.recall.index.encoding import unit
 from hgmem.recall.ranker import NEAR_ENOUGH, PATIENCE, Ranker
 from hgmem.recall.ranking import CANDIDATES
+from hgmem.text import words
 
 FOLDS = 5
 
@@ -34,7 +36,7 @@ class Example:
 
     fold: int
     signals: Mapping[str, NDArray[Any]]
-    leans: Mapping[str, float]
+    gates: Mapping[str, float]
     wanted: NDArray[np.float64]
     """Each candidate's share in the loss: zero unless it is evidence."""
     clues: Mapping[str, float]
@@ -70,7 +72,7 @@ def dump(rankers: Rankers, sets: Mapping[str, Sequence[History]]) -> str:
 
 def fit(examples: Sequence[Example]) -> Ranker:
     """Minimise the softmax loss of each piece of evidence against the other candidates, with a pull toward zero."""
-    names, leanings = tuple(examples[0].signals), tuple(examples[0].leans)
+    names, leanings = tuple(examples[0].signals), tuple(examples[0].gates)
     values = np.zeros((len(examples), CANDIDATES, len(names)), np.float32)
     wanted, absent = np.zeros(values.shape[:2], np.float32), np.full(values.shape[:2], -1e4, np.float32)
     for i, example in enumerate(examples):
@@ -79,17 +81,17 @@ def fit(examples: Sequence[Example]) -> Ranker:
         wanted[i, : len(columns)], absent[i, : len(columns)] = example.wanted, 0
     scales = np.sqrt(np.square(values).mean(axis=(0, 1))) + _SMALLEST_SCALE
     values /= scales
-    leans = np.array([[example.leans[name] for name in leanings] for example in examples], np.float32)
+    gates = np.array([[example.gates[name] for name in leanings] for example in examples], np.float32)
     pull = np.array([[_PULL if name == "always" else _LEANING_PULL] for name in leanings])
 
-    def solve(leans: NDArray[Any], pull: NDArray[Any], directions: NDArray[Any]) -> NDArray[Any]:
+    def solve(gates: NDArray[Any], pull: NDArray[Any], directions: NDArray[Any]) -> NDArray[Any]:
         """The best weights for each leaning, as sums of the directions."""
 
         def objective(flat: NDArray[Any]) -> tuple[float, NDArray[Any]]:
             amounts = flat.reshape(len(pull), -1)
-            weights = (leans @ amounts @ directions).astype(np.float32)
+            weights = (gates @ amounts @ directions).astype(np.float32)
             loss, slope = _softmax_loss((values @ weights[..., None])[..., 0] + absent, wanted)
-            gradient = leans.T @ (slope[:, None] @ values)[:, 0] @ directions.T + pull * amounts
+            gradient = gates.T @ (slope[:, None] @ values)[:, 0] @ directions.T + pull * amounts
             return loss + (pull * amounts**2).sum() / 2, gradient.ravel()
 
         return np.asarray(_minimise(objective, len(pull) * len(directions)).reshape(len(pull), -1) @ directions)
@@ -99,7 +101,7 @@ def fit(examples: Sequence[Example]) -> Ranker:
     [overall] = solve(np.ones((len(examples), 1)), np.array([[_PULL]]), single)
     groups = np.array([name.partition(".")[0] for name in names])
     by_group = unit(np.array([overall * (groups == group) for group in np.unique(groups)]))
-    weights = solve(leans, pull, np.concatenate([single, _GROUP_FREEDOM * by_group]))
+    weights = solve(gates, pull, np.concatenate([single, _GROUP_FREEDOM * by_group]))
     return Ranker(names, scales.astype(float), dict(zip(leanings, weights, strict=True)), _fit_relevance(examples))
 
 
@@ -159,7 +161,7 @@ def _examples(trial: Trial, sets: Sequence[Sequence[History]], folds: Mapping[st
                     stray = strays[7 * len(examples) % len(strays)] if len(examples) % 3 == 0 else None
                     clues = _read(trial, index, stray)[0].clues if stray else None
                     fold = folds[history.user_id]
-                    examples.append(Example(fold, reading.signals, reading.leans, worth * wanted, reading.clues, clues))
+                    examples.append(Example(fold, reading.signals, reading.gates, worth * wanted, reading.clues, clues))
     return examples
 
 
@@ -177,7 +179,7 @@ def _lookups(index: Index, count: int) -> list[Question]:
     return found
 
 
-def _read(trial: Trial, index: Index, question: Question) -> tuple[signals.Reading, list[str]]:
-    matches, everything = index.judge(trial.request(question)).scope.matches, np.ones(len(index.log), bool)
+def _read(trial: Trial, index: Index, question: Question) -> tuple[signals.Features, list[str]]:
+    matches, everything = index.scorer(trial.request(question)).scope.matches, np.ones(len(index.log), bool)
     rows = matches.candidates(everything, CANDIDATES)
     return signals.read(matches, rows, everything), [index.log.props[row].get("source_id", "") for row in rows]

@@ -15,7 +15,7 @@ from hgmem.evaluation.baselines import Baselines
 from hgmem.evaluation.sets import History, Question
 from hgmem.evaluation.trial import Trial, recall
 from hgmem.pipeline import arguments
-from hgmem.recall.encoding import Values
+from hgmem.recall.index.encoding import Values
 
 STAGES = 5
 _NOISE = 0.2

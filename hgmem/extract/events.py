@@ -8,13 +8,13 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from hgmem import dates
 from hgmem.extract.clauses import Clause
 from hgmem.extract.lexicon import FACTS
 from hgmem.extract.timing import When, when
 from hgmem.extract.tree import NOUNS, child, children, has_child, is_concrete, is_mine, lemma, object_of, word_at
 from hgmem.extract.wording import Phrase, companions, noun_phrase, predicate
 from hgmem.records import Claim
+from hgmem.text import dates
 
 if TYPE_CHECKING:
     from spacy.tokens import Span, Token

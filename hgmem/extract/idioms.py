@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from hgmem.dates.names import WEEKDAY
 from hgmem.extract.fragments import Found, after, before
 from hgmem.extract.lexicon import ENTITIES, FACTS, GRAMMAR, IDIOMS, TASTES
 from hgmem.extract.reading import Reading
 from hgmem.extract.tree import lemma, word_at
 from hgmem.extract.wording import third_person
+from hgmem.text.dates.names import WEEKDAY
 
 if TYPE_CHECKING:
     from spacy.tokens import Token

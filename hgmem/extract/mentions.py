@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING
 
-from hgmem.dates.names import MONTH, WEEKDAY
 from hgmem.extract.lexicon import ENTITIES, FACTS, PROSE, TASTES
 from hgmem.extract.prose import in_dictionary, is_pleasantry
 from hgmem.extract.tree import NOUNS, child, children, conjuncts, has_child, is_mine, is_plural, lemma, word_at
 from hgmem.records import Mention
+from hgmem.text.dates.names import MONTH, WEEKDAY
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from hgmem import dates
 from hgmem.extract.lexicon import ENTITIES
 from hgmem.extract.mentions import Mentions, relation_of
 from hgmem.extract.prose import Prose
 from hgmem.extract.tree import NOUNS, child, has_child, is_concrete, is_plural, lemma, word_at
 from hgmem.records import Mention, Message
+from hgmem.text import dates
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hgmem.dates.names import SEASON, WEEKDAY
 from hgmem.extract.clauses import is_unmeant
 from hgmem.extract.events import quoted, until_now
 from hgmem.extract.lexicon import ENTITIES, FACTS, GRAMMAR
@@ -13,6 +12,7 @@ from hgmem.extract.reading import Reading
 from hgmem.extract.timing import is_empty
 from hgmem.extract.tree import VERBS, child, children, has_child, lemma, word_at
 from hgmem.records import Claim
+from hgmem.text.dates.names import SEASON, WEEKDAY
 
 if TYPE_CHECKING:
     from spacy.tokens import Span, Token

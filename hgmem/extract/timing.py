@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from hgmem import dates
 from hgmem.extract.clauses import Clause
 from hgmem.extract.lexicon import FACTS, GRAMMAR
 from hgmem.extract.reading import Reading
 from hgmem.extract.tree import VERBS, child, has_child, is_concrete, lemma, word_at
+from hgmem.text import dates
 
 if TYPE_CHECKING:
     from spacy.tokens import Span, Token

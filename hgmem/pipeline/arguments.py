@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from hgmem import readers
 from hgmem.errors import InputError
 from hgmem.graph import is_shadow
+from hgmem.text.unicode import encodable
 
 When: TypeAlias = datetime | date | str
 
@@ -31,7 +32,7 @@ def text(value: object, name: str) -> str:
         raise InputError(f"{name} must be a string, not {type(value).__name__}.")
     if len(value) > MAX_QUERY:
         raise InputError(f"{name} has {len(value):,} characters, and the limit is {MAX_QUERY:,}. Shorten it.")
-    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return encodable(value)
 
 
 def name(value: object, what: str) -> str | None:

@@ -8,16 +8,16 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
-from hgmem import embed
-from hgmem.consolidate import cast
+from hgmem.consolidate import entity_resolution
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.highlights import Extractive
 from hgmem.consolidate.reviser import Reviser
 from hgmem.errors import InputError
 from hgmem.extract import SpacyExtractor
 from hgmem.graph import Change, Store, View, is_shadow
+from hgmem.models import embedders
+from hgmem.pipeline.executors import Workers
 from hgmem.pipeline.models import Models, choose_embedder, embedder_named
-from hgmem.pipeline.workers import Workers
 from hgmem.recall import Index
 from hgmem.records import Embedder, Extractor, Summariser
 
@@ -51,7 +51,7 @@ class Engine:
         self.extractor = SpacyExtractor(extractor) if extractor is None or isinstance(extractor, str) else extractor
         self.summariser = summariser or Extractive()
         self.workers = Workers(workers)
-        self._reranker = embed.reranker(reranker) if reranker else None
+        self._reranker = embedders.reranker(reranker) if reranker else None
         self._lock = threading.Lock()
         self._indexes: OrderedDict[str, _Cached] = OrderedDict()
         self._cypher: Cypher | None = None
@@ -127,7 +127,7 @@ class Engine:
             self._indexes.clear()
             if self._cypher:
                 self._cypher.clear()
-        cast.clear_cache()
+        entity_resolution.clear_cache()
 
     def close(self) -> None:
         self.workers.close()

@@ -16,7 +16,7 @@ from hgmem.consolidate.erasure import tombstone
 from hgmem.consolidate.reviser import Reviser, ledger_of
 from hgmem.consolidate.turns import Arrival, Prepared, message_id
 from hgmem.graph import Change, View, shadow_of
-from hgmem.pipeline import arguments, sequels
+from hgmem.pipeline import arguments, whatsapp_overlap
 from hgmem.pipeline.engine import Engine
 from hgmem.pipeline.models import Models, choose_embedder
 from hgmem.records import Message, Problem
@@ -139,10 +139,12 @@ class Ingest:
 
     def _rejoined(self, user_id: str, messages: list[Message]) -> list[Message]:
         homes = self._accounts[user_id].homes
-        for key in {message.conversation for message in messages if message.source == sequels.SOURCE} - homes.keys():
+        for key in {
+            message.conversation for message in messages if message.source == whatsapp_overlap.SOURCE
+        } - homes.keys():
             opening = [message for message in messages if message.conversation == key]
             homes[key] = self._engine.store.read(
-                user_id, functools.partial(sequels.stored_conversation, user_id, opening)
+                user_id, functools.partial(whatsapp_overlap.stored_conversation, user_id, opening)
             )
         return [
             replace(one, conversation=homes[one.conversation]) if one.conversation in homes else one for one in messages

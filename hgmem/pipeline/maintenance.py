@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
 
-from hgmem import embed
 from hgmem.consolidate import erasure, rebuilding
 from hgmem.consolidate.draft import Draft, advance
 from hgmem.consolidate.reviser import Reviser
 from hgmem.consolidate.turns import Prepared, Turn
 from hgmem.graph import Change, Node, View, label_of, shadow_of
+from hgmem.models import embedders
 from hgmem.pipeline.engine import Engine
 from hgmem.pipeline.ingest import BATCH_MESSAGES
 from hgmem.pipeline.models import Models, Pair, embedder_named
@@ -83,7 +83,7 @@ def forget_user(engine: Engine, user_id: str, *, dry_run: bool) -> Erasure:
 def rebuild(engine: Engine, user_id: str, progress: Callable[[int], None] | None) -> None:
     """The models run with the store unlocked, and the new graph then replaces the old in one commit."""
     recorded = engine.store.read(user_id, lambda view: view.head.model)
-    models = Models(engine.extractor, engine.embedder or embedder_named(recorded or embed.DEFAULT))
+    models = Models(engine.extractor, engine.embedder or embedder_named(recorded or embedders.DEFAULT))
     prepared: dict[str, Prepared] = {}
 
     def unprepared(view: View) -> dict[str, Pair]:

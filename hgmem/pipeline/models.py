@@ -9,21 +9,22 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from hgmem import embed, recall
+from hgmem import recall
 from hgmem.consolidate.turns import Prepared
 from hgmem.errors import ModelError
 from hgmem.extract import SpacyExtractor
+from hgmem.models import embedders
 from hgmem.records import Analysis, Claim, Embedder, Extractor, Message
 
 Pair = tuple[Message, Message | None]
 
-embedder_named = functools.cache(embed.load)
+embedder_named = functools.cache(embedders.load)
 
 
 def choose_embedder(chosen: Embedder | None, recorded: str) -> Embedder:
     """The caller's model if it is the one that the memory was built with, else that one."""
     if chosen is None:
-        return embedder_named(recorded or embed.DEFAULT)
+        return embedder_named(recorded or embedders.DEFAULT)
     if recorded and recorded != chosen.name:
         raise ModelError(
             f"This memory was embedded with {recorded}, not {chosen.name}. Leave the model out, or embed it "
@@ -42,7 +43,7 @@ class Models:
     @property
     def portable(self) -> bool:
         """Whether to use workers unasked. Other models may hold a GPU, a connection or their own threads."""
-        return type(self.extractor) is SpacyExtractor and type(self.embedder) is type(embed.load())
+        return type(self.extractor) is SpacyExtractor and type(self.embedder) is type(embedders.load())
 
     def fetch(self) -> None:
         """Get any missing model now, once, rather than in each worker."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hgmem import schema
-from hgmem.consolidate import portraits
+from hgmem.consolidate import lookup
 from hgmem.errors import InputError
 from hgmem.graph import View, label_of
 from hgmem.results import Hit
@@ -44,7 +44,7 @@ def network(view: View, user_id: str) -> nx.MultiDiGraph[str]:
 def ids_in(view: View, target: Any) -> list[str]:
     """The nodes that a name, an id, some hits or a query's result stand for."""
     if isinstance(target, str) and not view.known([target]):
-        return [node.id for node in portraits.find_entities(view, target) or [portraits.find_entity(view, target)]]
+        return [node.id for node in lookup.find_entities(view, target) or [lookup.find_entity(view, target)]]
     ids = list(dict.fromkeys(_ids(target.to_dict("records") if hasattr(target, "to_dict") else target)))
     known = view.known(ids)
     if not known:

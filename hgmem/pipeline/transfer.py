@@ -15,8 +15,8 @@ from hgmem import schema
 from hgmem.consolidate import rebuilding
 from hgmem.errors import InputError
 from hgmem.graph import Change, Link, Node, Store, View, is_shadow, shadow_of
-from hgmem.pipeline.checking import all_nodes, malformed, steadily
 from hgmem.pipeline.engine import Engine
+from hgmem.pipeline.integrity import all_nodes, malformed, steadily
 
 
 class Snapshot(NamedTuple):

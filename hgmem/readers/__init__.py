@@ -1,9 +1,9 @@
 """Turns chat exports, tables and values into messages. docs/formats.md describes each format."""
 
-from hgmem.readers.files import File
+from hgmem.readers.io.files import File
+from hgmem.readers.io.times import parse_time
 from hgmem.readers.reading import Format, Reading
 from hgmem.readers.registry import formats
-from hgmem.readers.times import parse_time
 from hgmem.readers.values import from_values
 from hgmem.readers.walk import read
 

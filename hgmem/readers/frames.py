@@ -10,7 +10,7 @@ from typing import Any
 
 from hgmem.errors import InputError
 from hgmem.readers import table
-from hgmem.readers.files import File
+from hgmem.readers.io.files import File
 from hgmem.readers.reading import Reading
 from hgmem.records import Message
 

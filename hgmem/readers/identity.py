@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,15 +11,7 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 
 from hgmem.records import Message
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def encodable(text: str) -> str:
-    """With U+FFFD for each half of a surrogate pair, which UTF-8 cannot hold."""
-    if text.isascii() or not _SURROGATE.search(text):
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+from hgmem.text.unicode import encodable
 
 
 def composed(text: str) -> str:

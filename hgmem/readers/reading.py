@@ -9,10 +9,10 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from hgmem.errors import InputError
-from hgmem.readers import times
-from hgmem.readers.files import File
-from hgmem.readers.identity import encodable
+from hgmem.readers.io import times
+from hgmem.readers.io.files import File
 from hgmem.records import Message, Problem, Tally
+from hgmem.text.unicode import encodable
 
 T = TypeVar("T")
 

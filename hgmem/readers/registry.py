@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 
 from hgmem.errors import InputError
-from hgmem.readers.files import File
+from hgmem.readers.io.files import File
 from hgmem.readers.reading import Format
 
 # The most particular first, since the first to recognise a file reads it.
@@ -32,7 +32,7 @@ def known() -> dict[str, Format]:
         except Exception as error:  # Another package's fault must not stop every other format.
             warnings.warn(f"The reader {entry.value} cannot be loaded: {error}", stacklevel=2)
     for module in _BUILT_IN:
-        built_in = import_module(f"hgmem.readers.{module}").FORMAT
+        built_in = import_module(f"hgmem.readers.builtin.{module}").FORMAT
         found.setdefault(built_in.name, built_in)
     return found
 

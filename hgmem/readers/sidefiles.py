@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from hgmem.readers.files import File
+from hgmem.readers.io.files import File
 
 _LOG_SUFFIXES = {".json", ".jsonl", ".ndjson", ".txt", ".csv", ".tsv"}
 _MAYBE_SUFFIXES = {"", ".zip", ".md", ".log", ".tab", ".text", ".html", ".htm"}

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from hgmem.readers import columns, times, turns
+from hgmem.readers import columns, turns
 from hgmem.readers.identity import composed, label, one_conversation
+from hgmem.readers.io import times
 from hgmem.readers.ordering import oldest_first
 from hgmem.readers.reading import Reading
 from hgmem.records import Message

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from hgmem.readers import jsonstream
 from hgmem.readers.identity import label, one_conversation
+from hgmem.readers.io import jsonstream
 from hgmem.readers.reading import Reading
 from hgmem.records import Message
 

@@ -8,9 +8,11 @@ from datetime import date, datetime
 from typing import Any
 
 from hgmem.errors import InputError
-from hgmem.readers import limits, times, turns
-from hgmem.readers.identity import Numbers, composed, digest, encodable, label
+from hgmem.readers import limits, turns
+from hgmem.readers.identity import Numbers, composed, digest, label
+from hgmem.readers.io import times
 from hgmem.records import Message, Tally
+from hgmem.text.unicode import encodable
 
 
 def from_values(values: object, *, at: datetime, tally: Tally) -> Iterator[Message]:

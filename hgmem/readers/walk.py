@@ -16,12 +16,14 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from hgmem.errors import InputError
-from hgmem.readers import jsonstream, limits, registry, sidefiles, sources, times, turns
+from hgmem.readers import limits, registry, sidefiles, turns
 from hgmem.readers.columns import checked
-from hgmem.readers.files import File
-from hgmem.readers.identity import Numbers, composed, digest, encodable, fingerprint, opening
+from hgmem.readers.identity import Numbers, composed, digest, fingerprint, opening
+from hgmem.readers.io import jsonstream, sources, times
+from hgmem.readers.io.files import File
 from hgmem.readers.reading import Format, Reading
 from hgmem.records import Message, Problem, Tally
+from hgmem.text.unicode import encodable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from hgmem.graph import Node
-from hgmem.recall import validity, words
-from hgmem.recall.log import NOBODY
-from hgmem.recall.mixing import Found
+from hgmem.recall import validity
+from hgmem.recall.index.log import NOBODY
+from hgmem.recall.layer_merge import Found
 from hgmem.recall.passages import excerpt
 from hgmem.recall.scope import Scope
 from hgmem.results import Hit, Why
+from hgmem.text import words
 
 _QUOTED = 3
 

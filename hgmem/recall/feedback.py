@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from hgmem.graph import Node
-from hgmem.recall.encoding import Values
-from hgmem.recall.matching import Mask
+from hgmem.recall.candidates import Mask
+from hgmem.recall.index.encoding import Values
 from hgmem.recall.ranker import NEAR_ENOUGH, PATIENCE, Ranker
 
 Leaders = Mapping[str, float]
@@ -35,13 +35,13 @@ class Lesson:
     """The ids of the useful Message nodes."""
 
 
-def record(signals: Mapping[str, Values], leans: Mapping[str, float], leaders: Leaders, useful: Mask) -> bytes:
+def record(signals: Mapping[str, Values], gates: Mapping[str, float], leaders: Leaders, useful: Mask) -> bytes:
     """A lesson's data, from candidates that come best first."""
     kept = np.concatenate([np.flatnonzero(useful)[:_RIVALS], np.flatnonzero(~useful)[:_RIVALS]])
     lesson = {
         "version": _VERSION,
         "useful": min(int(useful.sum()), _RIVALS),
-        "leans": {name: round(lean, 3) for name, lean in leans.items() if lean},
+        "leans": {name: round(lean, 3) for name, lean in gates.items() if lean},
         "leaders": {key: round(share, 3) for key, share in leaders.items()},
         "signals": {name: values[kept].round(3).tolist() for name, values in signals.items() if values[kept].any()},
     }
@@ -106,7 +106,7 @@ def _fit(ranker: Ranker, lessons: list[dict[str, Any]]) -> Values:
         if not lesson["signals"]:
             continue
         count, useful = len(next(iter(lesson["signals"].values()))), lesson["useful"]
-        matrix, weights = ranker.matrix(lesson["signals"], count), ranker.leaning(lesson["leans"])
+        matrix, weights = ranker.matrix(lesson["signals"], count), ranker.gated(lesson["leans"])
         for winner in range(min(useful, 5) if useful < count else 0):
             # Each rival less the useful message. A row of zeros is the useful message itself.
             rivals = np.zeros((_RIVALS + 1, len(weights)))

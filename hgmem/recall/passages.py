@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import NamedTuple
 
-from hgmem.recall import words
+from hgmem.text import words
+from hgmem.text.sentences import sentences
 
-_BREAK = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])|\n\s*")
 _MARKUP = re.compile(r"[*#`|_>]+|-{2,}|^\s*(?:\d+[.)]|-)\s")
 _SHORTEST_LEAD = 45
 _LONGEST_READ = 6000
@@ -21,12 +20,6 @@ _ADDRESS = re.compile(
     r"^((?i:hey|hi|hello|thanks|thank you|wow|yeah|yes|congrats|oh)),? [A-Z][a-z]+(?=[!.,?]| -)"
     r"|^((?:(?!\b[Mm]y\b|\b(?:in|to|from) [A-Z]).){3,50}), [A-Z][a-z]+(?=[!.?])"
 )
-
-
-def sentences(text: str) -> list[tuple[int, int]]:
-    """The offsets of each sentence or line. Together they cover the text."""
-    cuts = sorted({0, len(text), *(match.end() for match in _BREAK.finditer(text))})
-    return list(pairwise(cuts))
 
 
 class Part(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from hgmem.recall.encoding import Values
+from hgmem.recall.index.encoding import Values
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 # The loss is (1 - p ** PATIENCE) / PATIENCE, where p is a softmax in which the wanted message counts NEAR_ENOUGH times.
@@ -50,9 +50,9 @@ class Ranker:
         scaled: Values = (columns - columns.mean(axis=0)) / self.scales
         return scaled
 
-    def leaning(self, leans: Mapping[str, float]) -> Values:
+    def gated(self, gates: Mapping[str, float]) -> Values:
         """The weights for one query."""
-        return np.asarray(np.dot([leans.get(name, 0.0) for name in self.weights], list(self.weights.values())))
+        return np.asarray(np.dot([gates.get(name, 0.0) for name in self.weights], list(self.weights.values())))
 
     def confidence(self, clues: Mapping[str, float]) -> float:
         """From 0 to 1: how likely it is that the best candidates bear on the query."""

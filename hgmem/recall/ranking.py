@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hgmem.embed import CrossEncoder
-from hgmem.recall import signals
-from hgmem.recall.arrays import Rows
-from hgmem.recall.encoding import Values
+from hgmem.models.embedders import CrossEncoder
+from hgmem.recall.candidates import Mask
+from hgmem.recall.features import signals
 from hgmem.recall.feedback import Habits, Leaders
-from hgmem.recall.matching import Mask
+from hgmem.recall.index.arrays import Rows
+from hgmem.recall.index.encoding import Values
 from hgmem.recall.passages import excerpt
 from hgmem.recall.ranker import Ranker
 from hgmem.recall.scope import Scope
@@ -35,7 +35,7 @@ class Ranking:
     """From 0 to 1."""
     added: Mapping[str, Values]
     """The log-odds that each group of signals gave a message over the average candidate."""
-    reading: signals.Reading
+    reading: signals.Features
     order: Rows
     """Where each message is in `reading`."""
     leaders: Leaders
@@ -47,7 +47,7 @@ class Ranking:
 
 
 @dataclass(frozen=True, slots=True)
-class Judge:
+class Scorer:
     """All that scores messages for one user and one request."""
 
     scope: Scope
@@ -96,9 +96,9 @@ class Judge:
     def _hashes(self, rows: Rows) -> list[str]:
         return [f"{digest >> 32:08x}" for digest in self.scope.log["digest"][rows].tolist()]
 
-    def _weigh(self, matrix: Values, reading: signals.Reading) -> dict[str, Values]:
+    def _weigh(self, matrix: Values, reading: signals.Features) -> dict[str, Values]:
         groups = np.array([name.partition(".")[0] for name in self.ranker.names])
-        weighed = matrix * self.ranker.leaning(reading.leans)
+        weighed = matrix * self.ranker.gated(reading.gates)
         added = {group: weighed[:, groups == group].sum(axis=1) for group in signals.GROUPS}
         # To overlook an allergy costs more than to overlook a taste, which no fit to equal labels can know.
         added["preferences"] += _BINDING * reading.signals.get("preferences.binding", 0)

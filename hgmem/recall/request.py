@@ -9,11 +9,11 @@ from datetime import datetime
 import numpy as np
 
 from hgmem.errors import InputError
-from hgmem.recall import words
-from hgmem.recall.knowledge import Knowledge
-from hgmem.recall.log import Log
-from hgmem.recall.matching import Mask
-from hgmem.recall.signals import GROUPS
+from hgmem.recall.candidates import Mask
+from hgmem.recall.features.signals import GROUPS
+from hgmem.recall.index.knowledge import Knowledge
+from hgmem.recall.index.log import Log
+from hgmem.text import words
 
 LAYERS = ("message", "event", "fact", "preference", "episode", "summary", "profile")
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from hgmem.graph import Node
 from hgmem.recall import validity
-from hgmem.recall.arrays import Rows
-from hgmem.recall.matching import Matches
+from hgmem.recall.candidates import Matches
+from hgmem.recall.index.arrays import Rows
 from hgmem.recall.request import LAYERS, Request
 
 

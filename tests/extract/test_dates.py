@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hgmem.dates import find
+from hgmem.text.dates import find
 
 NOW = datetime(2023, 7, 12, 10, tzinfo=UTC)  # a Wednesday
 

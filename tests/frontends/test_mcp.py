@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
 from hgmem import Memory, schema
-from hgmem.mcp import REPLY_LENGTH, server
+from hgmem.server.mcp import REPLY_LENGTH, server
 
 TOOLS = {"remember", "search", "context", "profile", "timeline", "cypher", "feedback"}
 

@@ -10,7 +10,7 @@ from helpers import Remembering, column, nodes, quick_models, rows, sample, writ
 
 import hgmem
 from hgmem import Memory
-from hgmem.pipeline import ingest, workers
+from hgmem.pipeline import executors, ingest
 
 
 def test_ingesting_again_adds_nothing_and_runs_no_model(database, tmp_path):
@@ -110,15 +110,15 @@ def test_a_user_column(embedded):
 
 
 def test_workers_start_from_a_plain_script_and_give_the_same_graph(embedded, tmp_path):
-    log, script = write_log(tmp_path / "log.jsonl", sample(workers.CHUNK + 10)), tmp_path / "script.py"
+    log, script = write_log(tmp_path / "log.jsonl", sample(executors.CHUNK + 10)), tmp_path / "script.py"
     script.write_text(
-        "import hgmem, hgmem.pipeline.workers\n"
-        "hgmem.pipeline.workers.WORTH_STARTING = 1\n"
+        "import hgmem, hgmem.pipeline.executors\n"
+        "hgmem.pipeline.executors.WORTH_STARTING = 1\n"
         f"memory = hgmem.Memory({str(tmp_path / 'parallel.hgmem')!r}, workers=2)\n"
         f"print(memory.ingest({str(log)!r}, 'ana').added, 'spacy' in __import__('sys').modules)\n"
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=200)
-    assert (done.stdout, done.stderr) == (f"{workers.CHUNK + 10} False\n", "")
+    assert (done.stdout, done.stderr) == (f"{executors.CHUNK + 10} False\n", "")
     embedded.ingest(log, "ana")
     with Memory(tmp_path / "parallel.hgmem") as parallel:
         assert nodes(parallel, "ana") == nodes(embedded, "ana")

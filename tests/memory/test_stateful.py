@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from hgmem import Memory
-from hgmem.consolidate import segment
+from hgmem.consolidate import segmentation
 
 HOMES = {f"I live in {city}.": city for city in ("Porto", "Oslo", "Lima")}
 TEXTS = [
@@ -130,7 +130,7 @@ class Machine(RuleBasedStateMachine):
 
 @pytest.mark.filterwarnings("ignore::hypothesis.errors.HypothesisWarning")
 def test_operations_in_any_order(database, monkeypatch):
-    monkeypatch.setattr(segment, "MAX_LENGTH", 8)
+    monkeypatch.setattr(segmentation, "MAX_LENGTH", 8)
     quick = settings(
         max_examples=20 if database["auth"] is None else 2,
         stateful_step_count=15,

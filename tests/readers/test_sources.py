@@ -10,7 +10,8 @@ import tracemalloc
 import pytest
 
 from hgmem.errors import InputError
-from hgmem.readers import jsonstream, limits, read
+from hgmem.readers import limits, read
+from hgmem.readers.io import jsonstream
 from hgmem.records import Tally
 
 CHAT = "17/04/2025, 18:01 - Noor: Café at nine?\n17/04/2025, 18:02 - Sam: ok\n17/04/2025, 18:02 - Sam: ok\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from hgmem import embed
+from hgmem.models import embedders
 from hgmem.recall.context import count_tokens
 
 ODD = [
@@ -13,7 +13,7 @@ ODD = [
 
 
 def real_count(text):
-    return len(embed.load()._model()[0].encode(text).ids) - 2
+    return len(embedders.load()._model()[0].encode(text).ids) - 2
 
 
 def test_constraints_come_first_and_evidence_is_dated(tessa):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from hgmem import embed
+from hgmem.models import embedders
 
 
 def run(code, **environment):
@@ -15,13 +15,13 @@ def run(code, **environment):
 
 
 def test_vectors_are_unit_and_near_in_meaning():
-    dog, puppy, tax = embed.load().embed(["I walk my dog.", "The puppy needs a walk.", "File the tax return."])
+    dog, puppy, tax = embedders.load().embed(["I walk my dog.", "The puppy needs a walk.", "File the tax return."])
     assert np.allclose(np.linalg.norm([dog, puppy, tax], axis=1), 1, atol=1e-5)
     assert dog @ puppy > dog @ tax + 0.3
 
 
 def test_a_vector_depends_on_nothing_but_its_text():
-    model, texts = embed.load(), ["one", "a much longer text " * 20, "", "\ud800\0 odd"]
+    model, texts = embedders.load(), ["one", "a much longer text " * 20, "", "\ud800\0 odd"]
     together = model.embed(texts)
     with ThreadPoolExecutor(4) as pool:
         apart = list(pool.map(lambda text: model.embed([text])[0], texts))
@@ -32,26 +32,28 @@ def test_a_vector_depends_on_nothing_but_its_text():
 
 
 def test_names_round_trip():
-    assert embed.load(embed.load().name).name == embed.DEFAULT
-    assert embed.load("some/model").name == "some/model"
+    assert embedders.load(embedders.load().name).name == embedders.DEFAULT
+    assert embedders.load("some/model").name == "some/model"
 
 
 def test_a_cached_model_needs_no_hub_client():
-    embed.load().prepare()
+    embedders.load().prepare()
     code = (
-        "import sys; from hgmem import embed; embed.load().embed(['a']); print('huggingface_hub.hf_api' in sys.modules)"
+        "import sys, hgmem.models.embedders as e; e.load().embed(['a']); print('huggingface_hub.hf_api' in sys.modules)"
     )
     assert run(code, HF_HUB_OFFLINE="1").strip() == "False"
 
 
 def test_a_model_that_cannot_be_fetched_says_what_to_do(tmp_path):
-    output = run("from hgmem import embed; embed.load().prepare()", HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
+    output = run(
+        "from hgmem.models import embedders; embedders.load().prepare()", HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path)
+    )
     assert "ModelError: Cannot fetch the embedding model" in output
     assert "Connect once" in output
 
 
 def test_another_model_names_the_extra():
     code = (
-        "import sys; sys.modules['sentence_transformers'] = None; from hgmem import embed; embed.load('a/b').prepare()"
+        "import sys, hgmem.models.embedders as e; sys.modules['sentence_transformers'] = None; e.load('a/b').prepare()"
     )
     assert "pip install 'hgmem[transformers]'" in run(code)

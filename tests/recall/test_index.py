@@ -6,12 +6,14 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from hgmem import embed, schema
+from hgmem import schema
 from hgmem.errors import StoreError
 from hgmem.graph import Head
-from hgmem.recall import Index, Request, encode, spread
-from hgmem.recall.arrays import Postings
-from hgmem.recall.encoding import POSTING
+from hgmem.models import embedders
+from hgmem.recall import Index, Request, encode
+from hgmem.recall.features import pagerank
+from hgmem.recall.index.arrays import Postings
+from hgmem.recall.index.encoding import POSTING
 from hgmem.records import Analysis, Claim, Message
 
 QUERIES = [
@@ -22,7 +24,7 @@ QUERIES = [
     "Who is my sister?",
     "the",
 ]
-MODEL = embed.load()
+MODEL = embedders.load()
 
 
 @dataclass
@@ -147,7 +149,7 @@ def test_pagerank_agrees_with_networkx():
     edges = [(0, 0), (1, 0), (1, 1), (2, 1), (3, 1), (3, 2), (0, 2)]
     members, hubs = np.array(edges).T
     seeds = np.array([0.7, 0.0, 0.3, 0.0])
-    ours = spread.pagerank(spread.Web(members, hubs, list("abc"), np.bincount(hubs).astype(float)), seeds, steps=40)
+    ours = pagerank.pagerank(pagerank.Web(members, hubs, list("abc"), np.bincount(hubs).astype(float)), seeds, steps=40)
     graph = nx.Graph((member, f"hub{hub}") for member, hub in edges)
-    theirs = nx.pagerank(graph, spread.DAMPING, dict(enumerate(seeds)), tol=1e-10)
+    theirs = nx.pagerank(graph, pagerank.DAMPING, dict(enumerate(seeds)), tol=1e-10)
     assert ours == pytest.approx([theirs[member] for member in range(4)], abs=1e-6)

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from hgmem import Memory, embed
+from hgmem import Memory
 from hgmem.errors import ModelError
+from hgmem.models import embedders
 
 E5 = "intfloat/e5-small-v2"
 NOTES = [
@@ -17,7 +18,7 @@ NOTES = [
 
 @pytest.fixture(scope="module")
 def e5():
-    return embed.load(E5)
+    return embedders.load(E5)
 
 
 def test_query_and_passage_prefixes_are_honoured(e5):
@@ -33,7 +34,7 @@ def test_a_folder_s_own_prompts_are_honoured(e5, tmp_path):
     raw.save(str(tmp_path / "mine"))
     raw.prompts = before
     expected = raw.encode(["ask: sea birds"], normalize_embeddings=True)
-    assert np.allclose(embed.load(str(tmp_path / "mine")).embed(["sea birds"], query=True), expected, atol=1e-5)
+    assert np.allclose(embedders.load(str(tmp_path / "mine")).embed(["sea birds"], query=True), expected, atol=1e-5)
 
 
 def test_search_and_scores_hold_for_a_model_whose_cosines_are_all_high(e5, tmp_path):
@@ -54,4 +55,4 @@ def test_a_cross_encoder_is_blended_in(sample_store):
 
 def test_a_folder_with_no_model_is_refused(tmp_path):
     with pytest.raises(ModelError, match="Cannot load the model"):
-        embed.load(str(tmp_path)).prepare()
+        embedders.load(str(tmp_path)).prepare()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from hgmem import schema
 from hgmem.errors import QueryError
+from hgmem.text.unicode import encodable
 
 _MAX_DEPTH = 50
 
@@ -59,8 +60,7 @@ def parameter(name: str, value: Any, depth: int = 0) -> Any:
     if value is None or value is pd.NaT or value is pd.NA:
         return None
     if isinstance(value, str):
-        # Joins surrogate pairs and replaces lone ones, which no engine can take.
-        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return encodable(value)
     if isinstance(value, datetime):
         return utc(value)
     if hasattr(value, "tolist"):  # numpy's arrays and numbers, and pandas' series

@@ -1,0 +1,156 @@
+"""Reading the knowledge layer back: a person's profile at any date, the timeline, and an item's history."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from hgmem import schema
+from hgmem.consolidate import profiles, topics
+from hgmem.consolidate.draft import Draft
+from hgmem.consolidate.entity_resolution import NAMELESS
+from hgmem.consolidate.items import statements_in
+from hgmem.consolidate.reviser import ledger_of
+from hgmem.consolidate.turns import local, timestamp
+from hgmem.errors import InputError
+from hgmem.graph import Node, View, label_of
+from hgmem.records import CONFIDENT
+from hgmem.results import Fact, Preference, Profile
+
+_NAMES_LISTED = 10
+
+
+def find_entities(view: View, name: str) -> list[Node]:
+    """The entities with this id, name or alias, most mentioned first."""
+    if label_of(name) == "Entity" and (found := view.get([name])):
+        return list(found.values())
+    wanted = " ".join(name.casefold().replace("’", "'").split())
+    nodes = [
+        node
+        for node in view.scan("Entity")
+        if any(wanted == text.casefold() for text in (node.props["name"], *node.props["aliases"]))
+    ]
+    return sorted(nodes, key=lambda node: (-node.props["mentions"], node.id))
+
+
+def find_entity(view: View, name: str) -> Node:
+    nodes = find_entities(view, name)
+    if not nodes:
+        raise InputError(f"Nobody and nothing in this memory is called {name!r}. {_people(view)}".strip())
+    if len(nodes) > 1:
+        choices = "; ".join(f"{node.id} ({', '.join([node.props['kind'], *node.props['aliases']])})" for node in nodes)
+        raise InputError(f"{name!r} can mean several entities. Give an alias or an id: {choices}.")
+    return nodes[0]
+
+
+def _people(view: View) -> str:
+    described = view.get([node.others("DESCRIBES")[0] for node in view.scan("Profile")]).values()
+    names = [node.props["name"] for node in sorted(described, key=lambda node: (-node.props["mentions"], node.id))]
+    return f"There are profiles of {', '.join(names[:_NAMES_LISTED])}." if names else ""
+
+
+def profile(view: View, user_id: str, person: str | None, as_of: datetime | None) -> Profile:
+    if person is not None:
+        entity = find_entity(view, person)
+    elif owners := [node for node in view.scan("Entity") if node.props["owner"]]:
+        entity = owners[0]
+    elif view.counts().get("Message"):
+        raise InputError(
+            "Nobody is named as this memory's owner. Name a person, or ingest again with `me` (--me) set to "
+            f"your name in the chat. {_people(view)}".strip()
+        )
+    else:
+        return Profile(profiles.render(NAMELESS, [], [])[0], (), ())
+    nodes = [node for label in schema.ITEMS for node in view.holders(label, [entity.id])]
+    held = [node for node in nodes if node.others("SUBJECT") == [entity.id] and _held(node, as_of)]
+    held.sort(key=lambda node: (-node.rank, node.id))
+    recurring = topics.current(Draft(user_id, view), profiles.TOPICS) if entity.props["owner"] and not as_of else []
+    sources = _sources(view, (node for node in held if node.label != "Event"))
+    return Profile(
+        profiles.render(entity.props["name"], held, recurring)[0],
+        tuple(Fact(**_fields(node, ("predicate", "value"), sources)) for node in held if node.label == "Fact"),
+        tuple(
+            Preference(**_fields(node, ("target", "polarity", "kind", "strength"), sources))
+            for node in held
+            if node.label == "Preference"
+        ),
+    )
+
+
+def _held(node: Node, as_of: datetime | None) -> bool:
+    props = node.props
+    if as_of is None:
+        return bool(node.shelf)
+    began = props.get("valid_at") or props.get("recorded_at")
+    ended = props.get("invalid_at")
+    return props["confidence"] >= CONFIDENT and (not began or began <= as_of) and (not ended or as_of < ended)
+
+
+def _sources(view: View, items: Iterable[Node]) -> dict[str, str]:
+    messages = view.get({id_ for node in items for id_ in node.others("EVIDENCE")})
+    return {id_: node.props["source_id"] for id_, node in messages.items()}
+
+
+def _evidence(node: Node, sources: Mapping[str, str]) -> tuple[str, ...]:
+    ids = dict.fromkeys(said.message for said in statements_in(node.data))
+    return tuple(sources[id_] for id_ in ids if id_ in sources)
+
+
+def _fields(node: Node, names: tuple[str, ...], sources: Mapping[str, str]) -> dict[str, Any]:
+    own = {name: node.props.get(name) for name in ("text", *names, "confidence")}
+    own |= {name: local(node.props.get(name), node.props.get("utc_offset")) for name in ("valid_at", "invalid_at")}
+    return {"id": node.id, **own, "sources": _evidence(node, sources)}
+
+
+def timeline(view: View, person: str | None) -> list[dict[str, Any]]:
+    """The trusted events, oldest first. An undated one stands where it was said."""
+    nodes = view.holders("Event", [find_entity(view, person).id]) if person else list(view.scan("Event"))
+    nodes = [node for node in nodes if node.shelf]
+    nodes.sort(key=lambda node: (timestamp(node.props.get("start_at") or node.props.get("recorded_at")), node.id))
+    sources = _sources(view, nodes)
+    return [
+        {
+            **{name: node.props.get(name) for name in ("start_at", "end_at", "text", "status", "recorded_at")},
+            "when": profiles.when(node),
+            "subject": statements_in(node.data)[0].subject.name,
+            "sources": list(_evidence(node, sources)),
+            "id": node.id,
+        }
+        for node in nodes
+    ]
+
+
+def history(view: View, user_id: str, id_: str) -> list[dict[str, Any]]:
+    """All that was said and done about an item's matter, or an entity's merges, oldest first."""
+    node = view.get([id_]).get(id_)
+    if node is None or node.label not in (*schema.ITEMS, "Entity"):
+        raise InputError(f"{id_!r} is not a fact, preference, event or entity of this user.")
+    if node.label == "Entity":
+        merges = ledger_of(Draft(user_id, view)).merges.values()
+        return [_entry(merge.at, "merged", node.props["name"], id_) for merge in merges if merge.into == id_]
+
+    # A correction may have moved the item to another matter, but the two still share their message.
+    claims = {(said.message, said.fingerprint) for said in statements_in(node.data)}
+    kin = view.holders(node.label, node.others("EVIDENCE"))
+    kin = [one for one in kin if any((said.message, said.fingerprint) in claims for said in statements_in(one.data))]
+    related = view.group(schema.ITEMS, {one.group for one in kin})
+    sources = _sources(view, related)
+    entries = []
+    for item in sorted(related, key=lambda item: statements_in(item.data)[0].order):
+        text, statements = item.props["text"], statements_in(item.data)
+        for said in statements:
+            if not said.marks or said.marks[0].action != "entered":
+                action = "stated" if said is statements[0] else "repeated"
+                entries.append(_entry(said.at, action, text, item.id, sources.get(said.message), said.quote))
+        marks = dict.fromkeys((mark.at, mark.action) for said in statements for mark in said.marks)
+        entries += [_entry(at, action, text, item.id) for at, action in marks]
+        if "invalid_at" in item.props and item.props.get("correction", "pinned") == "pinned":
+            entries.append(_entry(item.props["invalid_at"], "superseded", text, item.id))
+    return sorted(entries, key=lambda entry: timestamp(entry["at"]))
+
+
+def _entry(
+    at: datetime | None, action: str, text: str, id_: str, source: str | None = None, quote: str | None = None
+) -> dict[str, Any]:
+    return {"at": local(at, 0), "action": action, "text": text, "id": id_, "source": source, "quote": quote}

@@ -1,0 +1,1 @@
+"""Files, archives, JSON, HTML and times."""

@@ -1,0 +1,263 @@
+"""The signals that the ranker weighs, computed for the candidates alone. Each is named `group.signal`.
+
+Stored feedback holds signals by name, so a signal whose meaning changes must change its name too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hgmem.recall.candidates import Mask, Matches
+from hgmem.recall.features import pagerank
+from hgmem.recall.features.pool import CROWD, EARLIER, HEARD, REACH, SELF, Pool, background
+from hgmem.recall.index.arrays import Rows
+from hgmem.recall.index.encoding import TRAITS, Floats, Values, unit
+
+GROUPS = (
+    *("keywords", "meaning", "answers", "words", "neighbours", "episode", "speaker", "time", "graph", "preferences"),
+    *("content", "feedback"),
+)
+
+Group = Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Features:
+    """All that the ranker is told about one query's candidates."""
+
+    signals: Mapping[str, Values]
+    gates: Mapping[str, float]
+    """From 0 to 1, how far the conversation and the query are of each kind."""
+    clues: Mapping[str, float]
+    """How good the best matches are, in absolute terms."""
+
+
+def read(matches: Matches, rows: Rows, visible: Mask) -> Features:
+    """The signals of some candidates. Only `visible` messages lend them context."""
+    reader = _Reader(matches, rows, visible)
+    groups: dict[str, Callable[[], Group]] = {name: getattr(reader, name) for name in GROUPS if name != "feedback"}
+    signals = {
+        f"{group}.{name}": np.asarray(values, float)
+        for group, compute in groups.items()
+        if group not in matches.without
+        for name, values in compute().items()
+    }
+    return Features(signals, reader.gates(), reader.clues())
+
+
+class _Reader:
+    """A method for each group."""
+
+    def __init__(self, matches: Matches, rows: Rows, visible: Mask) -> None:
+        self.matches, self.rows, self.pool = matches, rows, Pool(matches, rows, visible)
+        self.log, self.query, self.weights = matches.log, matches.query, matches.weights
+        self.own = slice(len(rows))
+        self._crowd = min(1.0, len(rows) / CROWD)  # what a handful of messages have in common means little
+        self.match = self.pool.match[self.own]
+        self.by_person = ~self.log["assistant"][rows]
+        self.by_subject = np.isin(self.log["speaker"][rows], self.query.speakers) & (not self._wants("reply"))
+        self.days_after, self.names_date = matches.timing(rows)
+        # What a reply holds says little, since a long one holds everything.
+        self.traits = dict(
+            zip(TRAITS, (self.log["traits"][rows] * self.by_person[:, None]).T.astype(float), strict=True)
+        )
+        self.has = {name: counts > 0 for name, counts in self.traits.items()}
+
+    def keywords(self) -> Group:
+        bm25, sections = self.pool.bm25[self.own], np.unpackbits(self.pool.sections[self.own, None, :], axis=1)
+        cover = self.pool.exact[self.own] @ self.weights
+        return {
+            "bm25": bm25 / max(bm25.max(), 0.2),
+            "cover": cover,
+            "alone": np.sqrt(cover**4 / ((cover**4).sum() + 0.05)),
+            "section": (sections @ self.weights).max(axis=1),
+        }
+
+    def meaning(self) -> Group:
+        pool, own = self.pool, self.own
+        return {
+            "whole": pool.whole[own],
+            "part": pool.part[own],
+            "of_self": pool.moods["of_self"][own],
+            "asks": pool.moods["asks"][own],
+        }
+
+    def answers(self) -> Group:
+        """How much it sounds like an answer to the query."""
+        whole, part = self.pool.expected_whole[self.own], self.pool.expected_part[self.own]
+        return {
+            "mapped": whole[:, 0],
+            "mapped_part": part[:, 0],
+            "recalled": whole[:, 1],
+            "recalled_part": part[:, 1],
+        }
+
+    def words(self) -> Group:
+        """Late interaction: each word of the query against the nearest word of the message, both in context."""
+        nearest, weights = self.pool.nearest[self.own], self.weights
+        unusual = _standard(nearest)
+        found = np.tanh(unusual)
+        return {
+            "nearest": nearest @ weights,
+            "throughout": found @ weights,
+            "known": found @ (weights * (self.matches.counts > 0)),
+            "last": found[:, -1:].sum(axis=1) * 3 / max(len(weights), 3),
+            "striking": np.tanh(unusual - 2) @ weights,
+            "instances": np.tanh(_standard(self.pool.instances[self.own])) @ weights,
+        }
+
+    def neighbours(self) -> Group:
+        pool, own, around, vectors = self.pool, self.own, self.pool.around, self.pool.vectors
+        steps = np.arange(1, REACH + 1, dtype=np.float32)[:, None]
+        passage = vectors[own] + np.einsum("s,dsnv->nv", np.exp(-steps[:, 0] / 2.5), vectors[pool.nearby])
+        faded = (pool.nearest[pool.nearby] * np.exp(-steps / 12)[..., None]).max(axis=(0, 1))
+        mine = (pool.speaker[pool.nearby] == pool.speaker[own]) & (pool.nearby < len(pool.rows))
+        asked = pool.moods["asks"][pool.nearby[0]] * ~mine[0] * np.exp(-steps / 6)
+        usual = vectors[:-1].mean(axis=0)
+        follows = (unit(vectors[own] - usual) * unit(vectors[around[HEARD]] - usual)).sum(axis=1) * self._crowd**2
+        return {
+            "passage": self.matches.scaled(unit(passage) @ self.matches.probe),
+            "passage_words": np.maximum(faded, pool.nearest[own]) @ self.weights,
+            "with_lead": (pool.nearest[around[[SELF, HEARD, EARLIER]]].max(axis=0) - pool.nearest[own]) @ self.weights,
+            "asked": pool.moods["asks"][around[HEARD]],
+            "asked_lately": asked.max(axis=0),
+            "shown": pool.moods["plain"][around[HEARD]],
+            "follows": follows * (around[HEARD] < len(pool.rows)),
+            "continues": mine[0, 0],
+            "continued": mine[1, 0],
+        }
+
+    def episode(self) -> Group:
+        log, pool, signals = self.log, self.pool, {}
+        for column in ("sitting", "episode"):
+            groups = np.unique(log[column][pool.rows], return_inverse=True)[1]
+            order, own = np.argsort(groups), groups[self.own]
+            firsts = groups[order].searchsorted(np.arange(groups.max() + 1))
+            signals[f"{column}_best"] = np.maximum.reduceat(pool.match[order], firsts)[own]
+            signals[f"{column}_words"] = (np.maximum.reduceat(pool.nearest[order], firsts) @ self.weights)[own]
+        # News tends to come first, and what follows only comments.
+        opening = np.full(len(log.sittings), np.iinfo(np.int32).max, np.int32)
+        np.minimum.at(opening, log["sitting"], log["position"])
+        return signals | {"opening": 1 / (1 + (log["position"][self.rows] - opening[log["sitting"][self.rows]]) // 2)}
+
+    def speaker(self) -> Group:
+        to_subject = ~self.by_subject & bool(self.query.speakers)
+        return {
+            "subject": self.by_subject,
+            "matches": self.by_subject * self.match,
+            "of_self": self.by_subject * np.log1p(np.minimum(self.traits["first_person"], 5)),
+            "addresses": to_subject * np.log1p(self.traits["second_person"]),
+            "first_named": self.by_subject & np.isin(self.log["speaker"][self.rows], self.query.speakers[:1]),
+            "assistant": ~self.by_person & (not self._wants("reply")),
+            "asked_for": ~self.by_person & self._wants("reply"),
+        }
+
+    def time(self) -> Group:
+        after, has = self.days_after, self.has
+        return {
+            "within": after == 0,
+            "soon_after": (after >= 0) * np.exp(-np.abs(after) / 10),
+            "near": np.exp(-np.abs(after) / 30),
+            "names_it": self.names_date,
+            "dated": has["dates"] & bool(self.query.days),
+            "when": has["dates"] & self._wants("when"),
+            "how_long": (has["durations"] | has["dates"]) & self._wants("duration"),
+        }
+
+    def graph(self) -> Group:
+        """Relevance spread from the best matches: along the graph's edges, and to messages that are much alike."""
+        seeds = np.exp(6 * (self.match + 0.3 * self.by_subject + 0.5 * np.exp(-np.abs(self.days_after) / 10)))
+        seeds /= seeds.sum()
+        rank = pagerank.pagerank(pagerank.weave(self.rows, self.log, self.matches.knowledge), seeds)
+        sitting = self.log["sitting"][self.rows]
+        return {
+            "named": self.matches.named[self.rows],
+            "pagerank": np.sqrt(np.maximum(rank - (1 - pagerank.DAMPING) * seeds, 0)),
+            "alike": self._likeness @ seeds,
+            "alike_elsewhere": (self._likeness * (sitting != sitting[:, None])) @ seeds,
+        }
+
+    def preferences(self) -> Group:
+        stated, advice = self.log["wishes"][self.rows] > 0, self._wants("advice")
+        return {
+            "stated": stated,
+            "asked_for": stated & self._wants("likes"),
+            "for_advice": stated & advice,
+            "match": self.matches.wish[self.rows] * advice,
+            "for_task": self.matches.wish[self.rows] * self._wants("task"),
+            "area": self.pool.area[self.own],
+            "in_area": self.pool.wish_area[self.own],
+            "binding": self.pool.wish_area[self.own] * self.has["constraints"],
+            "against": (self.has["dislikes"] | self.has["constraints"]) & advice,
+        }
+
+    def content(self) -> Group:
+        """Whether a message is the kind that answers questions, and this kind of question."""
+        traits, has, vectors = self.traits, self.has, self.pool.vectors[self.own]
+        return {
+            "length": np.log1p(np.minimum(traits["words"], 80)),
+            "asking": traits["questions"] / np.maximum(traits["sentences"], 1),
+            **{
+                name: np.log1p(np.minimum(traits[name], 5))
+                for name in ("first_person", "second_person", "past", "names")
+            },
+            **{name: has[name] for name in ("dates", "facts", "events", "ends_asking")},
+            "rarity": self.log.rarity(self.rows) * self.by_person,
+            "repeated": np.sort(self._likeness, axis=1)[:, -5:].mean(axis=1),
+            "generic": vectors @ unit(vectors.mean(axis=0)) * self._crowd,
+            "has_number": has["numbers"] & self._wants("number", "duration"),
+            "has_place": has["places"] & self._wants("place"),
+            "has_name": has["names"] & self._wants("name", "place"),
+        }
+
+    def gates(self) -> dict[str, float]:
+        return {
+            "always": 1.0,
+            "assistant": min(1.0, 2.5 * float(self.log["assistant"][self.pool.rows].mean())),
+            "bursts": self._bursts(),
+            **{want: float(self._wants(want)) for want in ("advice", "all", "plural", "past", "when", "keywords")},
+            "familiar": self.matches.expected.familiarity if self.matches.expected else 0.0,
+            "dated": float(bool(self.query.days)),
+            "short": 1 / max(len(self.weights), 1),
+            "broad": min(1.0, float(np.log1p((self.match > 0.6).sum())) / 4),
+        }
+
+    def clues(self) -> dict[str, float]:
+        pool, best = self.pool, np.argsort(-self.match, kind="stable")[:3]
+        return {
+            "always": 1.0,
+            "meaning": float(pool.part[best].max()),
+            "answers": float(pool.expected_part[best, 1].max()),
+            "words": float((pool.nearest[best] @ self.weights).max()),
+            "cover": float((pool.exact[best] @ self.weights).max()),
+            "date": float((self.days_after == 0).any() or self.names_date.any()),
+        }
+
+    def _bursts(self) -> float:
+        """How far people here send several messages in a row."""
+        before, speaker = self.log.before[self.rows], self.log["speaker"]
+        return min(1.0, 2 * float(((speaker[before] == speaker[self.rows]) & (before >= 0) & self.by_person).mean()))
+
+    @cached_property
+    def _likeness(self) -> Floats:
+        """Of each candidate to each other one, leaving aside what they all share."""
+        vectors = self.pool.vectors[self.own]
+        centred = unit(vectors - vectors.mean(axis=0))
+        likeness: Floats = centred @ centred.T
+        np.fill_diagonal(likeness, 0)
+        return likeness * self._crowd
+
+    def _wants(self, *any_of: str) -> bool:
+        return not self.query.wants.isdisjoint(any_of)
+
+
+def _standard(columns: Values) -> Values:
+    """How far each value stands out in its column."""
+    padded = np.concatenate([columns, background(len(columns), columns.shape[1])])
+    scores: Values = (columns - padded.mean(axis=0)) / (padded.std(axis=0) + 0.03)
+    return scores

@@ -1,0 +1,1 @@
+"""What is stored for each message, and the index of one user."""

@@ -1,0 +1,93 @@
+"""One user's entities, items, episodes, summaries and profiles, with the look-ups that a search needs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from hgmem.graph import Node
+from hgmem.text import words
+
+LABELS = ("Entity", "Event", "Fact", "Preference", "Episode", "Summary", "Profile")
+
+_PERIOD = 32
+_FOLLOWED = frozenset(("EVIDENCE", "SUPERSEDES", "SUMMARIZES", "DESCRIBES"))
+
+
+class Knowledge:
+    """Nodes by id, by label, by name and by what they link to."""
+
+    def __init__(self) -> None:
+        self.nodes: dict[str, Node] = {}
+        self._filed: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+
+    @property
+    def nbytes(self) -> int:
+        return 2200 * len(self.nodes)
+
+    def put(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            if node.id in self.nodes:
+                self.delete(node.id)
+            self.nodes[node.id] = Node(node.id, node.label, node.props, node.links)
+            for key in _keys(node):
+                self._filed[key].append(node.id)
+
+    def delete(self, id_: str) -> None:
+        if node := self.nodes.pop(id_, None):
+            for key in _keys(node):
+                self._filed[key].remove(id_)
+
+    def holders(self, type_: str, id_: str) -> list[Node]:
+        """The nodes that hold a link of this type to a node."""
+        return self._find(type_, id_)
+
+    def named(self, name: str) -> list[Node]:
+        """The entities with this name or alias, given as `words.plain` has it."""
+        return self._find("name", name)
+
+    def tagged(self, tag: str) -> list[Node]:
+        """By `Preference`, `Profile`, `month`, `owner`, `binding` (constraints, instructions) or `corrected`."""
+        return self._find("tag", tag)
+
+    def of(self, subject: str, what: str) -> list[Node]:
+        """A subject's facts with one predicate or, given "Preference", their preferences."""
+        return self._find(what, subject)
+
+    def during(self, first: int, last: int) -> list[Node]:
+        """The events that began in about these days, given as ordinals, and some that began a little outside them."""
+        periods = range(first // _PERIOD - 1, last // _PERIOD + 2)
+        return [event for period in periods for event in self._find("period", str(period))]
+
+    def linked(self, node: Node, type_: str) -> list[Node]:
+        """The far ends of a node's links, as far as they are known."""
+        return [self.nodes[id_] for id_ in sorted(node.others(type_)) if id_ in self.nodes]
+
+    def _find(self, kind: str, key: str) -> list[Node]:
+        ids = self._filed.get((kind, key))
+        return [self.nodes[id_] for id_ in sorted(set(ids))] if ids else []
+
+
+def _keys(node: Node) -> Iterator[tuple[str, str]]:
+    props = node.props
+    if node.label == "Entity":
+        for name in (props.get("name", ""), *props.get("aliases", ())):
+            yield "name", words.plain(name)
+        if props.get("owner"):
+            yield "tag", "owner"
+        return
+    if node.label in ("Preference", "Profile") or props.get("kind") == "month":
+        yield "tag", "month" if node.label == "Summary" else node.label
+    elif node.label == "Event" and (start := props.get("start_at") or props.get("recorded_at")):
+        yield "period", str(start.toordinal() // _PERIOD)
+    anchored = False
+    for type_, other, _ in node.links:
+        anchored |= type_ == "EVIDENCE"
+        if type_ in _FOLLOWED:
+            yield type_, other
+        elif type_ == "SUBJECT" and node.label != "Event":
+            yield props.get("predicate", node.label), other
+    if props.get("kind") in ("constraint", "instruction"):
+        yield "tag", "binding"
+    if "correction" in props or (node.label in ("Fact", "Preference") and not anchored):
+        yield "tag", "corrected"

@@ -1,0 +1,141 @@
+"""One user's search index, kept in step with their graph."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice, takewhile
+
+import numpy as np
+
+from hgmem.errors import InputError
+from hgmem.graph import Head, View
+from hgmem.models.embedders import CrossEncoder
+from hgmem.recall import context, explain, feedback, ranker
+from hgmem.recall.candidates import Matches
+from hgmem.recall.feedback import Lesson
+from hgmem.recall.index import knowledge
+from hgmem.recall.index.log import Changed, Log
+from hgmem.recall.layer_merge import find
+from hgmem.recall.query.understanding import understand
+from hgmem.recall.ranking import Scorer
+from hgmem.recall.request import Request
+from hgmem.recall.scope import Scope
+from hgmem.records import Embedder
+from hgmem.results import Hit
+
+
+class Index:
+    """Not safe across threads: hold a lock around each call."""
+
+    def __init__(self, user_id: str, embedder: Embedder, reranker: CrossEncoder | None = None) -> None:
+        self.user_id = user_id
+        self.rankers: Mapping[str, ranker.Ranker] = ranker.shipped()
+        self.embedder, self._reranker = embedder, reranker
+        self._head: Head | None
+        self._clear()
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it takes."""
+        return 20_000 + self.log.nbytes + self.knowledge.nbytes + self.habits.nbytes
+
+    def sync(self, view: View) -> None:
+        """Catch up with the graph."""
+        head = view.head
+        if self._head and (self._head.epoch, self._head.revision) == (head.epoch, head.revision):
+            return
+        if self._head is None or self._head.epoch != head.epoch or self._head.revision > head.revision:
+            self._clear()
+        try:
+            try:
+                self._apply(view, head)
+            except Changed:
+                self._clear()
+                self._apply(view, head)
+        except BaseException:
+            self._clear()  # half an update cannot be resumed
+            raise
+        self._head = head
+
+    def search(self, request: Request) -> list[Hit]:
+        """The best hits, best first."""
+        if not len(self.log) or not request.query.strip():
+            return []
+        scorer, floor = self.scorer(request), request.min_score or 0.0
+        found = takewhile(lambda one: round(one.score, 4) >= floor, find(scorer))
+        return [explain.hit(one, scorer.scope) for one in islice(found, request.top_k)]
+
+    def context(self, request: Request, max_tokens: int) -> str:
+        """Constraints, then what bears on the query, as fenced text of at most `max_tokens`."""
+        if not len(self.log):
+            return ""
+        return context.compose(self.scorer(replace(request, top_k=min(10 + max_tokens // 25, 500))), max_tokens)
+
+    def lesson(self, request: Request, useful: Sequence[str]) -> Lesson:
+        """What to store so that hits like these rank higher for this user."""
+        log, nodes = self.log, self.knowledge.nodes
+        if not useful:
+            raise InputError("Feedback needs at least one useful hit. Pass the ids that a search gave.")
+        for id_ in useful:
+            if id_ not in log.row and (id_ not in nodes or nodes[id_].label == "Entity"):
+                raise InputError(f"No memory of {self.user_id!r} has the id {id_!r}. Pass the id of a hit.")
+        if not len(log):
+            return Lesson(b"{}", ())
+        scorer = self.scorer(replace(request, without=frozenset(["feedback"])))  # so that no lesson depends on another
+        rows = {
+            row
+            for id_ in useful
+            for row in ([log.row[id_]] if id_ in log.row else scorer.scope.evidence(nodes[id_]).tolist())
+        }
+        wanted = np.array(list(rows), np.intp)
+        wanted = wanted[log.order(wanted, scorer.scope.matches.part[wanted])]
+        everything = np.ones(len(log), bool)
+        ranking = scorer.rank(everything, everything, include=wanted[:20].tolist())
+        signals = {name: values[ranking.order] for name, values in ranking.reading.signals.items()}
+        data = feedback.record(
+            signals, ranking.reading.gates, ranking.leaders, np.isin(ranking.rows[: len(ranking.order)], wanted)
+        )
+        return Lesson(data, tuple(sorted(log.ids[row] for row in rows)))
+
+    def scorer(self, request: Request) -> Scorer:
+        """The request, understood and matched against every message. There must be at least one."""
+        query = understand(request.query, request.now, self.log, self.knowledge, self.embedder)
+        matches = Matches(query, self.log, self.knowledge, request.without)
+        chosen = self.rankers["plain" if query.word_vectors is None or "words" in request.without else "words"]
+        return Scorer(Scope(request, matches), chosen, self.habits, self._reranker)
+
+    def _clear(self) -> None:
+        self._head = None
+        self.log, self.knowledge, self.habits = Log(), knowledge.Knowledge(), feedback.Habits()
+
+    def _apply(self, view: View, head: Head) -> None:
+        since = self._head.revision if self._head else 0
+        for revision, id_ in head.deleted if self._head else ():
+            if revision > since:
+                if id_ in self.log.row:
+                    raise Changed
+                self.knowledge.delete(id_)
+                self.habits.delete(id_)
+        with _collector_paused():
+            self.log.put(view.scan("Message", since))
+            for label in knowledge.LABELS:
+                self.knowledge.put(view.scan(label, since))
+            self.habits.put(view.scan("Feedback", since))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes millions of objects and no cycles, and looking for cycles among them doubles its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if gc.get_count()[0] > 100_000 and not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()  # they are now in the oldest generation, without having been searched once for each
+        if enabled:
+            gc.enable()

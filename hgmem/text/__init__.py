@@ -1,0 +1,1 @@
+"""Unicode, sentences, terms and dates: one of each, for every stage."""
