@@ -38,6 +38,15 @@ class Link(NamedTuple):
     text: str = ""
 
 
+class Relationship(NamedTuple):
+    """A typed relationship between two entities. It belongs to the item that states it, and goes when that does."""
+
+    start: str
+    type: str
+    end: str
+    props: Mapping[str, Any]
+
+
 class Node(NamedTuple):
     """A node with the relationships it holds. A tuple, since a search loads them by the hundred thousand."""
 
@@ -61,6 +70,16 @@ class Node(NamedTuple):
     def others(self, type_: str) -> list[str]:
         """The far ends of the links of one type."""
         return [link.other for link in self.links if link.type == type_]
+
+    def relationship(self) -> Relationship | None:
+        """The one that this item makes from its subject to its object, if any."""
+        if "relationship" not in self.props:
+            return None
+        props = {name: self.props[name] for name in ("valid_at", "invalid_at", "role") if name in self.props}
+        if "start_at" in self.props:
+            props["valid_at"] = self.props["start_at"]
+        [start], [end] = self.others("SUBJECT"), self.others("OBJECT")
+        return Relationship(start, self.props["relationship"], end, {"item": self.id, **props})
 
     def edges(self) -> Iterator[tuple[str, str, str, str]]:
         """Each link as (start id, type, end id, text)."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,7 +23,7 @@ class Message:
     text: str
     speaker: str = "user"
     role: str = "user"
-    """`user` (the memory's owner), `assistant`, or `person` (anybody in a human chat)."""
+    """`user` (the memory's owner), `assistant`, `person` (anybody in a human chat), `tool` or `document`."""
     at: datetime | None = None
     conversation: str = ""
     id: str = ""
@@ -38,6 +38,9 @@ class Message:
     """The agent that stored it."""
     user_id: str = ""
     """Whose memory it belongs in, where a log holds several users."""
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The caller's own keys, for `where`."""
+    expires_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,9 +75,11 @@ class Mention:
     name: str
     """Its plain name: "Odile", "cake". Empty for somebody known only by `relation`."""
     kind: str = "concept"
-    """`person`, `pet`, `place`, `organisation`, `work` or `concept`."""
+    """One of the ontology's kinds, such as `person`, `place`, `product` or `concept`."""
     relation: str = ""
     """What a person or pet is to the speaker, in one canonical word: "sister", "mother", "dog"."""
+    span: tuple[int, int] = field(default=(0, 0), compare=False)
+    """Character offsets of `text`. Empty if it is borrowed from the message before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,18 +93,18 @@ class Claim:
     """None is the speaker."""
     about: tuple[Mention, ...] = ()
     predicate: str = ""
-    """Facts only."""
+    """One of the ontology's, or any other word. It joins `subject` to `object`."""
     value: str = ""
     """A fact's value or a preference's target."""
     slot: str = ""
     """Claims on one subject with the same slot compete: the same value and polarity is a repeat, and
-    any other replaces what held before. Empty: only an identical claim is a repeat, and nothing is replaced.
-    A leading `+` joins the slot's value instead. `pet:`, `partner:` and `course:` are hgmem's own."""
+    any other replaces what held before. A leading `+` joins the slot's value instead.
+    Empty: the ontology's cardinality for `predicate` decides."""
     rival_slot: str = ""
     """Another slot in which the opposite polarity replaces this claim, and is replaced by it: a favourite drink
     has the slot `favourite:drink`, and as its rival the slot of a taste for that drink."""
     ends: bool = False
-    """Says that `value` (or, if that is empty, whatever fills the slot) no longer holds. Closes nothing else."""
+    """Says that `value` (or, if that is empty, whatever fills the slot or predicate) no longer holds."""
     polarity: str = ""
     """Preferences only: `like` or `dislike`."""
     kind: str = ""
@@ -111,12 +116,26 @@ class Claim:
     end_at: datetime | None = None
     """An event's last instant."""
     status: str = ""
-    """Events only: `happened` or `planned`."""
+    """Events only: `happened` or `planned`; or, of an earlier plan, `moved` to this date or `cancelled`."""
     confidence: float = 1.0
     span: tuple[int, int] = (0, 0)
     """Character offsets of the sentence that states it."""
     from_previous: bool = False
     """Borrows words from the message before, so it is erased with that message."""
+    object: Mention | None = None
+    """The entity that `value` names, if it names one. It is among `about`."""
+    attribute: str = ""
+    """What `value` is the value of ("door code", "favourite colour"), or the noun for a plan ("eye test")."""
+    corrects: str = ""
+    """Words in an earlier claim that were a mistake for `value`."""
+    additional: bool = False
+    """Holds beside the other values of a predicate that has one, as a sideline does."""
+    standalone: bool = False
+    """`text` is a whole sentence, and does not follow the subject's name."""
+    importance: float = 0.5
+    """From 0 for what is fleeting to 1 for what belongs in a profile."""
+    area: str = ""
+    """Its area of life, from the ontology."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +144,10 @@ class Analysis:
 
     mentions: tuple[Mention, ...] = ()
     claims: tuple[Claim, ...] = ()
+    area: str = field(default="", compare=False)
+    """The area of life that the message is mostly about, if that is clear."""
+    extractor: str = field(default="", compare=False)
+    """The name and version of what made it, which hgmem fills in. Empty in an analysis of format 1."""
 
 
 @dataclass(frozen=True, slots=True)
