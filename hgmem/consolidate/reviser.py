@@ -15,6 +15,7 @@ from hgmem.consolidate.entity_resolution import EntityResolver, Ref, refs_of, re
 from hgmem.consolidate.resolved_claims import statements_of
 from hgmem.consolidate.turns import Arrival, Turn
 from hgmem.graph import Node
+from hgmem.ontology import DEFAULT, Ontology
 from hgmem.records import Summariser
 
 GROWTH = 1.05  # topics are found afresh when the log has grown by this factor, so their cost per message is flat
@@ -54,9 +55,11 @@ class Reviser:
     topics until `settle` finds those afresh.
     """
 
-    def __init__(self, draft: Draft, summariser: Summariser) -> None:
+    def __init__(self, draft: Draft, summariser: Summariser, ontology: Ontology | None = None) -> None:
+        """With no ontology, the one stored with the user stays in force."""
         self.draft = draft
         self.ledger = ledger_of(draft)
+        self.ontology = ontology or DEFAULT
         self.summariser = summariser
         self._refs = Counter(dict(self.ledger.refs))
         self.resolver = self._resolve()

@@ -13,6 +13,7 @@ from hgmem.graph import Link, Node, node_id
 from hgmem.records import Analysis, Message
 
 UNDATED = -1e12  # sorts before every real time
+META = "meta_"  # starts the name of each property that holds the caller's metadata
 
 Order = tuple[float, int]
 
@@ -104,6 +105,8 @@ class Turn:
             at=message.at,
             utc_offset=offset_of(message.at),
             agent=message.agent or None,
+            expires_at=message.expires_at,
+            **{META + key: value for key, value in message.metadata.items()},
         )
         data = msgspec.json.encode(Notes(order, analysis, arrival.after if arrival.replying else "", message.forwarded))
         return cls.of(Node(arrival.id, "Message", props, data=data, vector=vector, index=index))
@@ -129,6 +132,8 @@ class Turn:
             props["source_id"],
             forwarded=self.notes.forwarded,
             agent=props.get("agent", ""),
+            metadata={name.removeprefix(META): value for name, value in props.items() if name.startswith(META)},
+            expires_at=props.get("expires_at"),
         )
 
     def noting(self, **changes: object) -> Turn:
