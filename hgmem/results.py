@@ -64,6 +64,8 @@ class Report:
     notes: Sequence[str] = field(default_factory=list)
     speakers: Mapping[str, int] = field(default_factory=dict)
     """How many of the messages each one spoke."""
+    ids: Sequence[str] = field(default_factory=list)
+    """The ids of the messages that `add` stored or already knew, in order. An ingest leaves it empty."""
 
     def __str__(self) -> str:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())

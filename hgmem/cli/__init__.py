@@ -74,9 +74,11 @@ def cli() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
+    # Windows would give a pipe or a file its legacy code page. What PowerShell sends may start with a byte order mark.
+    for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8")):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a legacy code page cannot show every script
+            errors = "strict" if stream is sys.stdin else "replace"
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else encoding, errors=errors)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are small, and its idle threads spin
     gc.set_threshold(100_000)  # imports and indexes make many objects and few cycles
     atexit.register(gc.freeze)  # nor need they be searched for cycles on the way out

@@ -35,6 +35,7 @@ def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
 @click.option("--per-user", is_flag=True, help="PATH has a folder for each user, or a user column.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster. Implies --per-user.")
 @options.model
+@options.ontology
 @options.workers
 @options.as_json
 def ingest(
@@ -48,6 +49,7 @@ def ingest(
     per_user: bool,
     scheduler: str | None,
     model: str | None,
+    ontology: str | None,
     workers: int | None,
     as_json: bool,
     **reading: Any,
@@ -69,7 +71,7 @@ def ingest(
             next(library.read(path, **reading), None)
     with output.progress("Ingesting") as advance:
         settings = {"timezone": timezone, "restore": restore, "progress": advance, **reading}
-        with options.open_memory(db, create=True, embedder=model, workers=workers) as memory:
+        with options.open_memory(db, create=True, embedder=model, ontology=ontology, workers=workers) as memory:
             if many:
                 reports = memory.ingest_many(path, scheduler=scheduler, **settings)
             else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,7 +36,46 @@ as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV that is s
 as_of = click.option("--as-of", metavar="DATE", help="Show memory as it held on this date.")
 now = click.option("--now", metavar="DATE", help="The date that words such as 'last week' count from.")
 model = click.option("--model", metavar="NAME", help="The embedding model. Default: the store's own.")
+ontology = click.option(
+    "--ontology", envvar="HGMEM_ONTOLOGY", metavar="FILE", help="A TOML file of more kinds and relationship types."
+)
 workers = click.option("--workers", type=click.IntRange(min=1), metavar="N", help="Processes. Default: one a core.")
+
+
+def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, Any] | None:
+    """Each is a JSON object, or KEY=VALUE, where the value is JSON if it reads as that and else a string."""
+    found: dict[str, Any] = {}
+    for given in values:
+        key, equals, value = given.partition("=")
+        if given.lstrip().startswith("{") and isinstance(whole := _json_or_text(given), dict):
+            entries = whole
+        elif equals:
+            entries = {key.strip(): _json_or_text(value)}
+        else:
+            raise click.BadParameter("write KEY=VALUE, such as app=mail, or a JSON object")
+        if repeated := found.keys() & entries.keys():
+            raise click.BadParameter(f'{min(repeated)} is given twice. For several values, write KEY=\'["a", "b"]\'')
+        found |= entries
+    return found if values else None
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+metadata = click.option(
+    "--metadata", multiple=True, callback=_pairs, metavar="KEY=VALUE", help="Your own key, to filter by. Repeatable."
+)
+where = click.option(
+    "--where",
+    multiple=True,
+    callback=_pairs,
+    metavar="KEY=VALUE",
+    help='Only messages with this metadata, agent or conversation. VALUE may be JSON: ["a", "b"] or {"gte": 2}.',
+)
 
 
 def is_missing(db: str) -> bool:

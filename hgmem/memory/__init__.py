@@ -14,6 +14,7 @@ from hgmem.memory.ingestion import Ingestion
 from hgmem.memory.inspection import Inspection
 from hgmem.memory.maintenance import Maintenance
 from hgmem.memory.retrieval import Retrieval
+from hgmem.ontology import load as load_ontology
 from hgmem.pipeline import arguments, sources
 from hgmem.pipeline.engine import Engine
 from hgmem.records import Embedder, Extractor, Message, Summariser, Tally
@@ -64,6 +65,8 @@ class Memory(Ingestion, Retrieval, Inspection, Curation, Maintenance):
         summariser: A `Summariser` to write episodes and summaries.
         reranker: The name of a cross-encoder to refine searches.
         workers: Processes for a large ingest. By default one for each core, with the default models.
+        ontology: A TOML file of more kinds and relationship types, or other cardinalities.
+        llm: An `LLM`, for `enrich` and `ask`.
     """
 
     def __init__(
@@ -77,13 +80,21 @@ class Memory(Ingestion, Retrieval, Inspection, Curation, Maintenance):
         summariser: Summariser | None = None,
         reranker: str | None = None,
         workers: int | None = None,
+        ontology: Path | None = None,
+        llm: Any = None,
     ) -> None:
         db = os.environ.get("NEO4J_URI") if db is None else db
         if not isinstance(db, str | os.PathLike):
             raise InputError("Name a store: a file such as 'chats.hgmem', or a neo4j:// URI (or set NEO4J_URI).")
         workers = None if workers is None else arguments.count(workers, "workers")
+        terms = None if ontology is None else load_ontology(ontology)
         self._address = db, auth, database
-        self._engine = Engine(open_store(*self._address), embedder, extractor, summariser, reranker, workers)
+        store = open_store(*self._address)
+        try:
+            self._engine = Engine(store, embedder, extractor, summariser, reranker, workers, terms, llm)
+        except BaseException:
+            store.close()
+            raise
 
     def close(self) -> None:
         """Release the store and stop any workers."""

@@ -21,9 +21,19 @@ _YEARS = range(100, 9900)  # leaves room for arithmetic on either side
 def user(user_id: object) -> str:
     if not isinstance(user_id, str) or not user_id.strip():
         raise InputError(f"user_id must be a string that is not empty, such as 'ana', not {user_id!r}.")
-    if len(user_id) > MAX_USER_ID or text(user_id, "user_id") != user_id or is_shadow(user_id):
-        raise InputError(f"{user_id[:40]!r} cannot be a user_id. Use valid Unicode, {MAX_USER_ID} characters at most.")
+    if len(user_id) > MAX_USER_ID or text(user_id, "user_id") != user_id or "\0" in user_id or is_shadow(user_id):
+        # Ids are hashes of strings joined by NUL, so one in a user's id could make it collide with another's.
+        raise InputError(
+            f"{user_id[:40]!r} cannot be a user_id. Use valid Unicode with no NUL, {MAX_USER_ID} characters at most."
+        )
     return user_id
+
+
+def flag(value: object, what: str) -> bool:
+    """True or False alone, so that "false" or None can never erase, overwrite or restore anything."""
+    if not isinstance(value, bool):
+        raise InputError(f"{what} must be True or False, not {repr(value)[:60]}.")
+    return value
 
 
 def text(value: object, name: str) -> str:

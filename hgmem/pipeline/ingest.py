@@ -168,7 +168,7 @@ class Ingest:
             fresh[:] = [arrival for arrival in arrivals if arrival.id not in taken]
             if not fresh:
                 return None
-            reviser = Reviser(Draft(user_id, view), self._engine.summariser)
+            reviser = self._engine.reviser(user_id, view)
             self._name_owner(reviser, account)
             if self._options.restore:
                 for stone in reviser.draft.get(tombstone(user_id, id_).id for id_ in ids):

@@ -1,0 +1,74 @@
+"""The search indexes that an open memory keeps, one for each recent user."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+
+from hgmem.graph import Store, View
+from hgmem.models import embedders
+from hgmem.pipeline.models import choose_embedder
+from hgmem.recall import Index
+from hgmem.records import Embedder
+
+MAX_INDEXES, MAX_INDEX_BYTES = 64, 512 * 2**20  # the one in use is kept whatever its size
+
+
+class _Cached:
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.index: Index | None = None
+        self.nbytes = 0
+
+
+class Indexes:
+    def __init__(self, store: Store, embedder: Embedder | None, reranker: str | None) -> None:
+        self._store = store
+        self._embedder = embedder
+        self._reranker = embedders.reranker(reranker) if reranker else None
+        self._lock = threading.Lock()
+        self._cached: OrderedDict[str, _Cached] = OrderedDict()
+
+    def __len__(self) -> int:
+        return len(self._cached)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self._cached))
+
+    @contextlib.contextmanager
+    def use(self, user_id: str) -> Iterator[Index]:
+        """The user's search index, up to date and held for this thread."""
+        with self._lock:
+            entry = self._cached.pop(user_id, None) or _Cached()
+            self._cached[user_id] = entry
+
+        def sync(view: View) -> Index:
+            embedder = choose_embedder(self._embedder, view.head.model)
+            if entry.index is None or entry.index.embedder is not embedder:
+                entry.index = Index(user_id, embedder, self._reranker)
+            entry.index.sync(view)
+            entry.nbytes = entry.index.nbytes
+            return entry.index
+
+        try:
+            with entry.lock:
+                yield self._store.read(user_id, sync)
+        finally:
+            self._evict()
+
+    def _evict(self) -> None:
+        with self._lock:
+            while len(self._cached) > MAX_INDEXES or (
+                len(self._cached) > 1 and sum(entry.nbytes for entry in self._cached.values()) > MAX_INDEX_BYTES
+            ):
+                self._cached.popitem(last=False)
+
+    def scrub(self) -> None:
+        """Leave no erased words in any index."""
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._cached.clear()
