@@ -1,7 +1,7 @@
 """What an answer to a question sounds like: "What are my hobbies?" is answered by "went bouldering last night".
 
 The default model knows that two texts share a subject, but seldom that one names an instance of what the other asks
-for. `labelled/fit_answers.py` learns that from examples, in the model's own space.
+for. `training/ranker/` learns that from examples, in the model's own space.
 """
 
 from __future__ import annotations
