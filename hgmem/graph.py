@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from hgmem import schema
@@ -13,6 +14,8 @@ T = TypeVar("T")
 
 _LABEL_OF_PREFIX = {spec["prefix"]: label for label, spec in schema.LABELS.items()}
 _SHADOW = "hgmem:erased:"
+META = "meta_"
+"""Starts the name of a property that holds a caller's metadata: a string, number or boolean, or a list of one kind."""
 
 
 def digest(*parts: str) -> str:
@@ -53,7 +56,7 @@ class Node(NamedTuple):
     id: str
     label: str
     props: Mapping[str, Any]
-    """The schema's properties other than `id` and `user_id`. Never None; datetimes are in UTC."""
+    """The schema's properties other than `id` and `user_id`, and any `META` ones. Never None; datetimes are in UTC."""
     links: tuple[Link, ...] = ()
     group: str = ""
     """A key for `View.group`. Like `shelf`, it is a hash that includes the user."""
@@ -135,6 +138,9 @@ class View(Protocol):
     def scan(self, label: str, since: int = 0) -> Iterator[Node]:
         """Stream the nodes put after revision `since`, in no order. Finish one scan before any other call."""
 
+    def page(self, label: str, after: str, limit: int) -> list[Node]:
+        """The first nodes whose ids sort after `after`, in order of id. The first page comes after ""."""
+
     def counts(self) -> dict[str, int]:
         """How many nodes each label has, for the labels that have any."""
 
@@ -163,7 +169,18 @@ class Store(Protocol):
     def model(self) -> str:
         """The embedding model of any one user, or "" if there is none."""
 
+    def files(self) -> tuple[Path, ...]:
+        """The paths that the database uses, existing or not. Opening one would drop this process's locks on it."""
+
     def close(self) -> None: ...
+
+
+def pages(view: View, label: str, size: int = 1_000) -> Iterator[list[Node]]:
+    """All of a label's nodes in order of id, a page at a time. Other calls on the view may come in between."""
+    after = ""
+    while page := view.page(label, after, size):
+        yield page
+        after = page[-1].id
 
 
 def shadow_of(user_id: str) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from hgmem import schema
 from hgmem.errors import QueryError
-from hgmem.graph import Head, View, label_of
+from hgmem.graph import META, Head, Relationship, View, label_of
 from hgmem.stores.cypher import values
 
 _COLUMN_TYPES = {"datetime": "zoneddatetime"}
@@ -24,7 +24,7 @@ class Extract(NamedTuple):
 
     head: Head
     nodes: dict[str, list[dict[str, Any]]]
-    edges: list[tuple[str, str, str, str]]
+    edges: list[Relationship]
 
 
 def extract(user_id: str, view: View) -> Extract:
@@ -33,7 +33,8 @@ def extract(user_id: str, view: View) -> Extract:
         rows = found.nodes[label] = []
         for node in view.scan(label):
             rows.append({**node.props, "id": node.id, "user_id": user_id})
-            found.edges.extend(node.edges())
+            found.edges.extend(Relationship(*edge, {"text": text} if text else {}) for *edge, text in node.edges())
+            found.edges.extend(filter(None, [node.relationship()]))
     return found
 
 
@@ -61,23 +62,26 @@ class Projection:
         types = {"id": "string", "user_id": "string", "title": "string"}
         for name, spec in schema.LABELS[label]["properties"].items():
             types[name] = _COLUMN_TYPES.get(spec["type"], spec["type"])
+        types |= {name: "any" for row in rows for name in row if name.startswith(META)}
         rows.sort(key=lambda row: row["id"])  # so that unordered results do not depend on the store
         frame = pd.DataFrame({name: [row.get(name) for row in rows] for name in types}, dtype=object)
-        self._graph.add_nodes(frame, label, "id", column_types=types)
+        self._graph.add_nodes(frame, label, "id", column_types={k: v for k, v in types.items() if v != "any"})
         self._ids.extend(row["id"] for row in rows)
 
-    def _add_edges(self, edges: Iterable[tuple[str, str, str, str]]) -> None:
+    def _add_edges(self, edges: Iterable[Relationship]) -> None:
         import pandas as pd
 
         # A read of a server may see half of a later commit, and KGLite would invent the missing ends.
         present = set(self._ids)
         tables = defaultdict(list)
-        for start, type_, end, text in sorted(edges):
+        for start, type_, end, props in sorted(edges, key=lambda edge: edge[:3]):
             if start in present and end in present:
-                tables[type_, label_of(start), label_of(end)].append((start, end, text or None))
+                tables[type_, label_of(start), label_of(end)].append({"start": start, "end": end, **props})
         for (type_, start, end), rows in tables.items():
-            frame = pd.DataFrame(rows, columns=["start", "end", "text"], dtype=object)
-            self._graph.add_relationships(frame, type_, start, "start", end, "end", column_types={"text": "string"})
+            names = dict.fromkeys(name for row in rows for name in row)
+            frame = pd.DataFrame({name: [row.get(name) for row in rows] for name in names}, dtype=object)
+            types = {name: "zoneddatetime" if name.endswith("_at") else "string" for name in names}
+            self._graph.add_relationships(frame, type_, start, "start", end, "end", column_types=types)
 
     def cypher(self, query: str, parameters: Mapping[str, Any], timeout: float, max_rows: int) -> values.Table:
         import kglite
@@ -124,11 +128,15 @@ class Projection:
         # KGLite returns graph values as dicts, which only their shape tells from a query's own maps.
         match value:
             case {"id": int(), "labels": [str(label)], "properties": dict(found)} if len(value) == 3:
-                return {name: self._plain(found[name]) for name in values.public(label) if found.get(name) is not None}
+                return {
+                    name: self._plain(found[name])
+                    for name in (*values.public(label), *sorted(found))
+                    if found.get(name) is not None
+                }
             case {"id": int(), "start": int(start), "end": int(end), "type": str(type_), "properties": dict(found)} if (
                 0 <= min(start, end) <= max(start, end) < len(self._ids)
             ):
-                return values.relationship(type_, self._ids[start], self._ids[end], found)
+                return values.relationship(type_, self._ids[start], self._ids[end], self._plain(found))
             case {"nodes": [{"labels": _}, *rest], "relationships": list(steps)} if len(rest) == len(steps):
                 return values.path(self._plain(value["nodes"]), self._plain(steps))
             case {"months": int(months), "days": int(days), "seconds": int(seconds), **other} if other.keys() <= {

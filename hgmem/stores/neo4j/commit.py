@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import neo4j
 
 from hgmem import schema
-from hgmem.graph import Change, Link, Node
+from hgmem.errors import StoreError
+from hgmem.graph import Change, Link, Node, Relationship
 from hgmem.stores.neo4j import layout
 from hgmem.stores.neo4j.view import BY_KEY, batch, by_label, chunks, render
 
 MAX_DIMENSIONS = 4096  # of Neo4j's vector index
 
 # Nodes are found by key once. After that their element ids, which need no index, serve for the whole transaction.
-FIND = BY_KEY + "RETURN collect([id, elementId(n), n._hgmem_links, n._hgmem_vector])"
+LOCATE = BY_KEY + "RETURN collect([id, elementId(n)])"
+FIND = BY_KEY + "RETURN collect([elementId(n), {columns}])"
+SET_METADATA = "UNWIND $batch.items AS row MATCH (n) WHERE elementId(n) = row[0] SET n += row[1]"
 DELETE = "UNWIND $batch.items AS element MATCH (n) WHERE elementId(n) = element DETACH DELETE n"
 # The procedure stores 32-bit floats, where SET would store 64.
 EMBED = """
@@ -40,6 +44,21 @@ MATCH (holder){arrow}(other)
 WITH row, link, other WHERE elementId(other) = row[1] AND coalesce(link.text, '') = coalesce(row[2], '')
 DELETE link
 """
+STATE = """
+UNWIND $batch.items AS row
+MATCH (subject) WHERE elementId(subject) = row.start
+MATCH (object) WHERE elementId(object) = row.end
+CREATE (subject)-[:`{type}` {{
+    item: row.item, role: row.role, valid_at: datetime(row.valid_at), invalid_at: datetime(row.invalid_at)
+}}]->(object)
+"""
+# From the object, since the subject is mostly the owner, who has the most relationships of every type.
+UNSTATE = """
+UNWIND $batch.items AS row
+MATCH (object) WHERE elementId(object) = row.end
+MATCH (object)<-[stated:`{type}`]-() WHERE stated.item = row.item
+DELETE stated
+"""
 
 
 @cache
@@ -61,12 +80,7 @@ def _arrow(type_: str, properties: str = "") -> str:
     return f"<-[link:{type_}{properties}]-" if type_ in schema.HELD_BY_END else f"-[link:{type_}{properties}]->"
 
 
-class _Stored(NamedTuple):
-    links: tuple[Link, ...] = ()
-    vector: bytes = b""
-
-
-_NOTHING = _Stored()
+_NOTHING = Node("", "", {})
 
 
 class Commit:
@@ -79,19 +93,26 @@ class Commit:
         self._put = {node.id: node for node in change.put}
         # The User node exists from the moment it is locked, before it has its key.
         self._elements = {node.id: user_element for node in change.put if node.label == "User"}
-        self._stored: dict[str, _Stored] = {}
+        self._stored: dict[str, Node] = {}
 
     def apply(self) -> None:
         doomed = [id_ for id_ in self._change.delete if id_ not in self._put]
         self._find([*self._put, *doomed])
         removed, added = self._link_changes()
-        self._find(link.other for _, link in (*removed, *added) if link.other not in self._put)
+        unstated, stated = self._relationship_changes()
+        self._locate(
+            [link.other for _, link in (*removed, *added)]
+            + [id_ for each in (*unstated, *stated) for id_ in (each.start, each.end)]
+        )
 
+        self._state(unstated, UNSTATE)
         self._relate(removed, UNLINK, "")
         self._run(DELETE, [self._elements.pop(id_) for id_ in dict.fromkeys(doomed) if id_ in self._elements])
         self._write_nodes()
         self._embed(node for node in self._put.values() if node.vector != self._stored.get(node.id, _NOTHING).vector)
         self._relate(added, LINK, " {text: row[2]}")
+        self._state(stated, STATE)
+        self._set_metadata()
 
     def _run(self, query: str, rows: Sequence[Any]) -> None:
         for chunk in chunks(rows):
@@ -100,10 +121,42 @@ class Commit:
     def _find(self, ids: Iterable[str]) -> None:
         for label, chunk in by_label(ids):
             (rows,) = self._tx.run(render(FIND, label), batch=batch(chunk), user_id=self._user_id).single(strict=True)
-            for id_, element, links, vector in rows:
-                self._elements[id_] = element
-                if id_ in self._put:
-                    self._stored[id_] = _Stored(layout.unpack_links(links), vector or b"")
+            for element, row in rows:
+                node = layout.from_row(label, row)
+                self._elements[node.id], self._stored[node.id] = element, node
+
+    def _locate(self, ids: Iterable[str]) -> None:
+        for label, chunk in by_label(id_ for id_ in ids if id_ not in self._put and id_ not in self._elements):
+            (rows,) = self._tx.run(render(LOCATE, label), batch=batch(chunk), user_id=self._user_id).single(strict=True)
+            self._elements.update(rows)
+
+    def _relationship_changes(self) -> tuple[list[Relationship], list[Relationship]]:
+        """The typed relationships to remove and to add."""
+        old = {id_: found for id_, node in self._stored.items() if (found := node.relationship())}
+        new = {id_: found for id_, node in self._put.items() if (found := node.relationship())}
+        return (
+            [found for id_, found in old.items() if new.get(id_) != found],
+            [found for id_, found in new.items() if old.get(id_) != found],
+        )
+
+    def _state(self, relationships: list[Relationship], template: str) -> None:
+        tables = defaultdict(list)
+        for start, type_, end, props in relationships:
+            if start in self._elements and end in self._elements:
+                row = {name: each.isoformat() if isinstance(each, datetime) else each for name, each in props.items()}
+                tables[type_].append(row | {"start": self._elements[start], "end": self._elements[end]})
+        for type_, rows in tables.items():
+            if not type_.isidentifier():
+                raise StoreError(f"{type_!r} cannot name a relationship type. Use letters, digits and underscores.")
+            self._run(template.format(type=type_), rows)
+
+    def _set_metadata(self) -> None:
+        rows = []
+        for id_, node in self._put.items():
+            old, new = layout.metadata(self._stored.get(id_, _NOTHING)), layout.metadata(node)
+            if old or new:
+                rows.append([self._elements[id_], dict.fromkeys(old) | new])  # null removes a property
+        self._run(SET_METADATA, rows)
 
     def _link_changes(self) -> tuple[list[tuple[str, Link]], list[tuple[str, Link]]]:
         """The (holder, link) pairs to remove and to add. Removing one takes all its copies."""

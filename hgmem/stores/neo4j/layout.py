@@ -9,7 +9,7 @@ Beside the schema's properties it has private ones:
     _hgmem_links   the links it holds, in order. Reading follows no relationship, and a replacement knows which
                    relationships are hgmem's.
     _hgmem_vector  the embedding as it was given
-    _hgmem_rest    all else
+    _hgmem_rest    all else, with a copy of its metadata that tells those properties from any that a user added
 
 The three keys are strings that sort as they are to be read, so each needs only a plain index. They begin with a hash
 of the user, so no lookup can cross to another.
@@ -25,13 +25,23 @@ from typing import Any
 import msgspec
 
 from hgmem import schema
-from hgmem.graph import Link, Node, digest
+from hgmem.graph import META, Link, Node, digest
 
 KEY = "_hgmem"
 
+
+class _Rest(msgspec.Struct, array_like=True):
+    group: str
+    shelf: str
+    rank: float
+    data: bytes
+    index: bytes
+    metadata: dict[str, Any] = {}
+
+
 _pack = msgspec.msgpack.encode
 unpack_links = msgspec.msgpack.Decoder(tuple[Link, ...]).decode
-_unpack_rest = msgspec.msgpack.Decoder(tuple[str, str, float, bytes, bytes]).decode
+unpack_rest = msgspec.msgpack.Decoder(_Rest).decode
 _PUBLIC = {label: tuple(spec["properties"]) for label, spec in schema.LABELS.items()}
 _WRITTEN = (KEY, "_hgmem_put", "_hgmem_group", "_hgmem_shelf", "_hgmem_links", "_hgmem_vector", "_hgmem_rest")
 
@@ -64,6 +74,10 @@ def assignments(label: str) -> dict[str, str]:
     return {"id": "row[0]", "user_id": "$user_id", **cells}
 
 
+def metadata(node: Node) -> dict[str, Any]:
+    return {name: value for name, value in node.props.items() if name.startswith(META)}
+
+
 def to_row(node: Node, user_id: str, put: str) -> list[Any]:
     return [
         node.id,
@@ -72,7 +86,7 @@ def to_row(node: Node, user_id: str, put: str) -> list[Any]:
         shelf_prefix(user_id, node.shelf) + _descending(node.rank) + node.id if node.shelf else None,
         _pack(node.links),
         node.vector or None,
-        _pack((node.group, node.shelf, float(node.rank), node.data, node.index)),
+        _pack(_Rest(node.group, node.shelf, float(node.rank), node.data, node.index, metadata(node))),
         *(
             value.isoformat() if isinstance(value, datetime) else value
             for value in map(node.props.get, _PUBLIC[node.label])
@@ -87,10 +101,10 @@ def columns(label: str) -> str:
 
 
 def from_row(label: str, row: Sequence[Any]) -> Node:
-    *public, id_, links, vector, rest = row
+    *public, id_, links, vector, packed = row
     props = {name: value for name, value in zip(_PUBLIC[label], public, strict=True) if value is not None}
     for name in schema.TIMES[label]:
         if name in props:
             props[name] = datetime.fromisoformat(props[name])
-    group, shelf, rank, data, index = _unpack_rest(rest)
-    return Node(id_, label, props, unpack_links(links), group, shelf, rank, data, vector or b"", index)
+    group, shelf, rank, data, index, given = msgspec.structs.astuple(unpack_rest(packed))
+    return Node(id_, label, props | given, unpack_links(links), group, shelf, rank, data, vector or b"", index)

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -150,6 +151,9 @@ class Neo4jStore:
     def cypher(self, query: str, parameters: Mapping[str, Any], timeout: float, max_rows: int) -> Table:
         """Run a query that the guard has passed."""
         return native.run(self._connection, query, parameters, timeout, max_rows)
+
+    def files(self) -> tuple[Path, ...]:
+        return ()
 
     def close(self) -> None:
         self._connection.close()

@@ -54,6 +54,12 @@ WHERE n._hgmem_shelf STARTS WITH $prefix
 WITH n ORDER BY n._hgmem_shelf LIMIT $limit
 RETURN collect({columns})
 """
+PAGE = """
+MATCH (n:{label})
+WHERE n.user_id = $user_id AND n._hgmem > $after
+WITH n ORDER BY n.user_id, n._hgmem LIMIT $limit
+RETURN collect({columns})
+"""
 SINCE = BY_PUT + "RETURN collect(n._hgmem)"
 COUNT = BY_PUT + "RETURN count(n)"
 
@@ -139,6 +145,9 @@ class Neo4jView:
     def scan(self, label: str, since: int = 0) -> Iterator[Node]:
         for chunk in chunks(self._list(render(SINCE, label), **put_range(self._user_id, since))):
             yield from self._nodes(GET, label, batch=batch(chunk))
+
+    def page(self, label: str, after: str, limit: int) -> list[Node]:
+        return self._nodes(PAGE, label, after=after, limit=limit)
 
     def counts(self) -> dict[str, int]:
         if not self.head.revision:

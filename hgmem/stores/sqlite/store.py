@@ -6,6 +6,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from msgspec.json import encode
@@ -76,6 +77,10 @@ class SqliteStore:
         with self._file.connection() as db:
             rows = db.execute("SELECT id, head FROM users ORDER BY n")
             return next((decode_head(head).model for id_, head in rows if not is_shadow(id_)), "")
+
+    def files(self) -> tuple[Path, ...]:
+        path = self._file.path.resolve()
+        return tuple(path.with_name(path.name + suffix) for suffix in ("", "-wal", "-shm", "-journal"))
 
     def close(self) -> None:
         self._file.close()

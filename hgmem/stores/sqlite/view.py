@@ -69,5 +69,9 @@ class SqliteView:
         query = f"SELECT {COLUMNS} FROM nodes WHERE user = ? AND label = ? AND revision > ?"
         return map(_node, self._db.execute(query, (self.number, label, since)))
 
+    def page(self, label: str, after: str, limit: int) -> list[Node]:
+        prefix = schema.LABELS[label]["prefix"]
+        return self._nodes("id > ? AND id < ? ORDER BY id LIMIT ?", max(after, f"{prefix}_"), f"{prefix}`", limit)
+
     def counts(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT label, count(*) FROM nodes WHERE user = ? GROUP BY label", (self.number,)))
