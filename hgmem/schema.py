@@ -19,6 +19,8 @@ TIMES = {
     label: tuple(name for name, prop in spec["properties"].items() if prop["type"] == "datetime")
     for label, spec in LABELS.items()
 }
+PRIVATE = frozenset(label for label, spec in LABELS.items() if spec.get("private"))
+"""The labels of bookkeeping nodes, which have no properties or relationships, and are left out of what is shown."""
 ITEMS = ("Event", "Fact", "Preference")
 
 
