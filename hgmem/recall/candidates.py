@@ -64,6 +64,14 @@ class Matches:
             if rows_ := log.mentioning.get(entity.id):
                 self.named[list(rows_)] += 1 / np.log2(2 + len(rows_))
 
+    def sections(self, rows: Rows) -> NDArray[np.uint8]:
+        """For each message and each of the query's terms, a bit for each eighth of the message that holds it."""
+        place, found = np.full(len(self.log) + 1, len(rows)), np.zeros((len(rows) + 1, len(self.weights)), np.uint8)
+        place[rows] = np.arange(len(rows))
+        for term, (holders, _, sections) in enumerate(self.postings):
+            found[place[holders], term] = sections
+        return found[:-1]
+
     def scaled(self, cosines: NDArray[Any]) -> Values:
         """Cosines on the ranker's scale, where unrelated text is near 0 whatever the model."""
         floor = self.query.unrelated

@@ -9,6 +9,7 @@ from datetime import datetime
 import numpy as np
 
 from hgmem.errors import InputError
+from hgmem.filters import Where
 from hgmem.recall.candidates import Mask
 from hgmem.recall.features.signals import GROUPS
 from hgmem.recall.index.knowledge import Knowledge
@@ -34,6 +35,7 @@ class Request:
     min_score: float | None = None
     without: frozenset[str] = frozenset()
     """Groups of signals to switch off."""
+    where: Where | None = None
 
     def __post_init__(self) -> None:
         if self.layers is not None and not self.layers:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hgmem.errors import StoreError
-from hgmem.recall.index.arrays import Column, Rows, lengths
-from hgmem.recall.index.encoding import HEADER, PART, POSTING, SKETCH_BYTES, VERSION, Floats
+from hgmem.recall.index.arrays import Rows, lengths
+from hgmem.recall.index.encoding import HEADER, PART, POSTING, SKETCH_BYTES, VERSION, Floats, unpacked
 
 DAMAGED = "This memory's search index is damaged or from a newer hgmem. Upgrade, or run `hgmem rebuild`."
 
@@ -25,72 +25,55 @@ class Details(NamedTuple):
     sizes: Rows
     """How many of the sketches each part has."""
     sketches: NDArray[np.uint8]
+    starts: Rows
+    """Each part's character offsets in its message."""
+    stops: Rows
 
 
 class Blobs:
-    """Every message's `Node.index`, end to end."""
+    """The `Node.index` of some messages, given with their own vectors."""
 
-    def __init__(self, dimension: int) -> None:
-        self._dimension = dimension
-        self._bytes, self._headers = Column(np.uint8), Column(HEADER)
-        self._cuts = Column(np.intp, 6)
-        """Where a blob's header, postings, vectors, parts and sketches begin, and where it ends."""
-
-    @property
-    def headers(self) -> NDArray[Any]:
-        return self._headers.values
-
-    @property
-    def nbytes(self) -> int:
-        return self._bytes.values.nbytes
-
-    def __getitem__(self, row: int) -> bytes:
-        return self._joined(*self._cuts.values[[row]][:, [0, 5]].T)
-
-    def extend(self, blobs: Sequence[bytes]) -> None:
-        head, sizes = HEADER.itemsize, np.array([len(blob) for blob in blobs])
-        headers = np.frombuffer(b"".join([blob[:head].ljust(head, b"\0") for blob in blobs]), HEADER)
-        terms, parts = headers["terms"].astype(np.intp), headers["parts"].astype(np.intp)
-        starts = len(self._bytes.values) + np.cumsum(sizes) - sizes
-        sections = [
-            starts,
-            np.full_like(sizes, head),
-            POSTING.itemsize * terms,
-            self._dimension * parts,
-            PART.itemsize * parts,
-        ]
-        cuts = np.column_stack([*np.cumsum(sections, axis=0), starts + sizes])
-        sketches = cuts[:, 5] - cuts[:, 4]
-        if not ((headers["version"] == VERSION) & (parts > 0) & (sketches >= 0) & (sketches % SKETCH_BYTES == 0)).all():
+    def __init__(self, blobs: Sequence[bytes], wholes: NDArray[np.int8]) -> None:
+        self._blobs, self._wholes, self._width = blobs, wholes, (wholes.shape[1] + 1) // 2
+        head, sizes = HEADER.itemsize, np.array([len(blob) for blob in blobs], np.intp)
+        self.headers = np.frombuffer(b"".join([blob[:head].ljust(head, b"\0") for blob in blobs]), HEADER)
+        terms, parts = self.headers["terms"].astype(np.intp), self.headers["parts"].astype(np.intp)
+        sections = [POSTING.itemsize * terms, self._width * parts * (parts > 1), PART.itemsize * parts]
+        self._cuts = [*np.cumsum([np.full_like(sizes, head), *sections], axis=0), sizes]
+        """Where each blob's postings, vectors, parts and sketches begin, and where it ends."""
+        sketches = sizes - self._cuts[3]
+        sound = (self.headers["version"] == VERSION) & (parts > 0) & (self.headers["scanned"] <= parts)
+        if not (sound & (sketches >= 0) & (sketches % SKETCH_BYTES == 0)).all():
             raise StoreError(DAMAGED)
-        self._bytes.extend(np.frombuffer(b"".join(blobs), np.uint8), sizes.sum())
-        self._headers.extend(headers, len(blobs))
-        self._cuts.extend(cuts, len(blobs))
 
-    def postings(self, rows: Rows) -> tuple[Rows, NDArray[np.void]]:
-        """The terms of some messages, each with its message's place in the list."""
-        cuts = self._cuts.values[rows]
-        owners = np.repeat(np.arange(len(rows)), self.headers["terms"][rows])
-        return owners, np.frombuffer(self._joined(cuts[:, 1], cuts[:, 2]), POSTING)
+    def postings(self) -> tuple[Rows, NDArray[np.void]]:
+        """Their terms, each with its message's place in the list."""
+        return self._owners("terms"), np.frombuffer(self._joined(*self._cuts[:2]), POSTING)
 
-    def vectors(self, rows: Rows, counts: NDArray[Any]) -> NDArray[np.int8]:
-        """The vectors of the first so many parts of each message."""
-        starts = self._cuts.values[rows, 2]
-        joined = self._joined(starts, starts + self._dimension * counts.astype(np.intp))
-        return np.frombuffer(joined, np.int8).reshape(-1, self._dimension)
+    def vectors(self, counted_by: str) -> NDArray[np.int8]:
+        """The vectors of each message's `parts`, or of those that are `scanned`."""
+        several, owners, starts = self.headers["parts"] > 1, self._owners(counted_by), self._cuts[1]
+        stored = self._joined(starts, starts + self._width * several * self.headers[counted_by].astype(np.intp))
+        vectors = self._wholes[owners]
+        vectors[several[owners]] = unpacked(np.frombuffer(stored, np.uint8).reshape(-1, self._width), vectors.shape[1])
+        return vectors
 
-    def details(self, rows: Rows) -> Details:
-        cuts, counts = self._cuts.values[rows], self.headers["parts"][rows]
-        vectors = self.vectors(rows, counts).astype(np.float32)
-        table = np.frombuffer(self._joined(cuts[:, 3], cuts[:, 4]), PART)
+    def details(self) -> Details:
+        vectors = self.vectors("parts").astype(np.float32)
+        table = np.frombuffer(self._joined(*self._cuts[2:4]), PART)
         return Details(
-            owners=np.repeat(np.arange(len(rows)), counts),
+            owners=self._owners("parts"),
             vectors=np.divide(vectors, lengths(vectors)[:, None], out=vectors),
             moods=table["mood"],
             sizes=table["words"].astype(np.intp),
-            sketches=np.frombuffer(self._joined(cuts[:, 4], cuts[:, 5]), np.uint8).reshape(-1, SKETCH_BYTES),
+            sketches=np.frombuffer(self._joined(*self._cuts[3:]), np.uint8).reshape(-1, SKETCH_BYTES),
+            starts=table["start"].astype(np.intp),
+            stops=table["stop"].astype(np.intp),
         )
 
-    def _joined(self, starts: Rows, stops: Rows) -> bytes:
-        data = self._bytes.values.data
-        return b"".join([data[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)])
+    def _owners(self, counted_by: str) -> Rows:
+        return np.repeat(np.arange(len(self._blobs)), self.headers[counted_by])
+
+    def _joined(self, starts: NDArray[Any], stops: NDArray[Any]) -> bytes:
+        cuts = zip(self._blobs, starts.tolist(), stops.tolist(), strict=True)
+        return b"".join([blob[start:stop] for blob, start, stop in cuts])

@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from hgmem.errors import StoreError
 from hgmem.graph import Link, Node
 from hgmem.recall.index.arrays import Codes, Column, Packed, Postings, Rows, Vectors
-from hgmem.recall.index.blobs import DAMAGED, Blobs
+from hgmem.recall.index.blobs import DAMAGED, Blobs, Details
+from hgmem.recall.index.encoding import HEADER
+from hgmem.recall.index.upgrading import upgrade
 
 NOBODY = -1
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
@@ -52,7 +54,7 @@ class Log:
         self.postings = Postings()
         self.dimension = 0
         self.vectors = self.parts = Vectors(0)
-        self.blobs = Blobs(0)
+        self.blobs, self._entries, self._headers = self, list[bytes](), Column(HEADER)
         self._places = {name: Column(_PLACE[name]) for name in _PLACE.names or ()}
         self._before, self._after = Column(np.intp), Column(np.intp)
         self._part_rows, self._part_wishes = Column(np.intp), Column(np.bool_)
@@ -63,7 +65,7 @@ class Log:
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         """A column of `HEADER` or of the message's place."""
-        return self._places[column].values if column in self._places else self.blobs.headers[column]
+        return self._places[column].values if column in self._places else self._headers.values[column]
 
     @property
     def before(self) -> Rows:
@@ -86,12 +88,12 @@ class Log:
 
     @property
     def nbytes(self) -> int:
-        held = (self.props, self.links, self.blobs, self.vectors, self.parts, self.postings)
-        return 800 * len(self) + sum(one.nbytes for one in held)
+        held = (self.props, self.links, self.vectors, self.parts, self.postings)
+        return 2000 * len(self) + sum(one.nbytes for one in held)
 
     def put(self, nodes: Iterable[Node]) -> None:
         """Take in new messages, and new links or positions of known ones."""
-        stream = iter(nodes)
+        stream = map(upgrade, nodes)
         while batch := list({node.id: node for node in islice(stream, _BATCH)}.values()):
             for node in batch:
                 if node.id in self.row:
@@ -105,9 +107,19 @@ class Log:
         self.before[rows[known]], self.after[previous[known]] = previous[known], rows[known]
         self._unlinked = {row: self._unlinked[row] for row in rows[~known].tolist()}
 
+    def details(self, rows: Rows) -> Details:
+        return self._blobs(rows).details()
+
+    def _blobs(self, rows: Rows) -> Blobs:
+        return Blobs([self._entries[row] for row in rows.tolist()], self.vectors._rows.values[rows])
+
+    def knows(self, first: int, last: int) -> bool:
+        """Some message was said in these days, or names one of them."""
+        return any(((days >= first) & (days <= last)).any() for days in (self["day"], self["days"][:, 0, 0]))
+
     def rarity(self, rows: Rows) -> NDArray[np.float64]:
         """From 0 to 1: how rare each message's terms are, on average."""
-        owners, postings = self.blobs.postings(rows)
+        owners, postings = self._blobs(rows).postings()
         terms, where = np.unique(postings["term"] >> 4, return_inverse=True)
         rarity = 1 - np.log(self.postings.count(terms)) / np.log(len(self) + 20)
         return np.asarray(np.bincount(owners, rarity[where], len(rows)) / (self["terms"][rows] + 2))
@@ -128,21 +140,18 @@ class Log:
         first, count = len(self), len(nodes)
         if not first:
             self.dimension = len(nodes[0].vector) // 2
-            self.vectors, self.parts, self.blobs = (
-                Vectors(self.dimension),
-                Vectors(self.dimension),
-                Blobs(self.dimension),
-            )
+            self.vectors, self.parts = Vectors(self.dimension), Vectors(self.dimension)
         vectors, rows = b"".join([node.vector for node in nodes]), np.arange(first, first + count)
         if not vectors or len(vectors) != 2 * self.dimension * count:
             raise StoreError(DAMAGED)
         self.vectors.extend(np.frombuffer(vectors, "<f2").reshape(count, -1))
-        self.blobs.extend([node.index for node in nodes])
-        owners, postings = self.blobs.postings(rows)
+        self._entries += [node.index for node in nodes]
+        self._headers.extend(self._blobs(rows).headers, count)
+        owners, postings = self._blobs(rows).postings()
         self.postings.extend(first + owners, postings)
 
         parted = rows[self["scanned"][rows] > 0]
-        self.parts.extend(self.blobs.vectors(parted, self["scanned"][parted]))
+        self.parts.extend(self._blobs(parted).vectors("scanned"))
         owners = np.repeat(parted, self["scanned"][parted])
         self._part_rows.extend(owners, len(owners))
         self._part_wishes.extend(
@@ -193,7 +202,7 @@ class Log:
             self[name][where] = values
 
     def _replace(self, row: int, replacement: Node) -> None:
-        if replacement.index != self.blobs[row]:
+        if replacement.index != self._entries[row]:
             raise Changed
         for type_, other, _ in self.links[row]:
             if type_ == "MENTIONS":

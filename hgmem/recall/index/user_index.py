@@ -5,20 +5,15 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import islice, takewhile
+from typing import Any
 
-import numpy as np
-
-from hgmem.errors import InputError
 from hgmem.graph import Head, View
 from hgmem.models.embedders import CrossEncoder
-from hgmem.recall import context, explain, feedback, ranker
+from hgmem.recall import feedback, ranker, searching
 from hgmem.recall.candidates import Matches
 from hgmem.recall.feedback import Lesson
 from hgmem.recall.index import knowledge
 from hgmem.recall.index.log import Changed, Log
-from hgmem.recall.layer_merge import find
 from hgmem.recall.query.understanding import understand
 from hgmem.recall.ranking import Scorer
 from hgmem.recall.request import Request
@@ -61,44 +56,13 @@ class Index:
         self._head = head
 
     def search(self, request: Request) -> list[Hit]:
-        """The best hits, best first."""
-        if not len(self.log) or not request.query.strip():
-            return []
-        scorer, floor = self.scorer(request), request.min_score or 0.0
-        found = takewhile(lambda one: round(one.score, 4) >= floor, find(scorer))
-        return [explain.hit(one, scorer.scope) for one in islice(found, request.top_k)]
+        return searching.search(self, request)
 
-    def context(self, request: Request, max_tokens: int) -> str:
-        """Constraints, then what bears on the query, as fenced text of at most `max_tokens`."""
-        if not len(self.log):
-            return ""
-        return context.compose(self.scorer(replace(request, top_k=min(10 + max_tokens // 25, 500))), max_tokens)
+    def context(self, request: Request, *args: Any, **kwargs: Any) -> str:
+        return searching.context(self, request, *args, **kwargs)
 
     def lesson(self, request: Request, useful: Sequence[str]) -> Lesson:
-        """What to store so that hits like these rank higher for this user."""
-        log, nodes = self.log, self.knowledge.nodes
-        if not useful:
-            raise InputError("Feedback needs at least one useful hit. Pass the ids that a search gave.")
-        for id_ in useful:
-            if id_ not in log.row and (id_ not in nodes or nodes[id_].label == "Entity"):
-                raise InputError(f"No memory of {self.user_id!r} has the id {id_!r}. Pass the id of a hit.")
-        if not len(log):
-            return Lesson(b"{}", ())
-        scorer = self.scorer(replace(request, without=frozenset(["feedback"])))  # so that no lesson depends on another
-        rows = {
-            row
-            for id_ in useful
-            for row in ([log.row[id_]] if id_ in log.row else scorer.scope.evidence(nodes[id_]).tolist())
-        }
-        wanted = np.array(list(rows), np.intp)
-        wanted = wanted[log.order(wanted, scorer.scope.matches.part[wanted])]
-        everything = np.ones(len(log), bool)
-        ranking = scorer.rank(everything, everything, include=wanted[:20].tolist())
-        signals = {name: values[ranking.order] for name, values in ranking.reading.signals.items()}
-        data = feedback.record(
-            signals, ranking.reading.gates, ranking.leaders, np.isin(ranking.rows[: len(ranking.order)], wanted)
-        )
-        return Lesson(data, tuple(sorted(log.ids[row] for row in rows)))
+        return searching.lesson(self, request, useful)
 
     def scorer(self, request: Request) -> Scorer:
         """The request, understood and matched against every message. There must be at least one."""
