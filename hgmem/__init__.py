@@ -10,10 +10,12 @@ from hgmem.records import Analysis, Claim, Embedder, Extractor, Mention, Message
 from hgmem.results import Hit, Profile, Report
 
 if TYPE_CHECKING:
+    from hgmem.aio import AsyncMemory
     from hgmem.memory import Memory, cookbook, read
 
 __all__ = [
     "Analysis",
+    "AsyncMemory",
     "Claim",
     "Embedder",
     "Extractor",
@@ -34,11 +36,13 @@ __all__ = [
     "read",
 ]
 
+_HOMES = {"AsyncMemory": "aio", "Memory": "memory", "cookbook": "memory", "read": "memory"}
+
 
 def __getattr__(name: str) -> Any:
     # On first use, so that `hgmem --help` and the workers do not load every stage.
-    if name in ("Memory", "cookbook", "read"):
-        return getattr(importlib.import_module("hgmem.memory"), name)
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"hgmem.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'hgmem' has no attribute {name!r}")
 
 

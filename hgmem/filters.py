@@ -6,7 +6,7 @@ import math
 import numbers
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any, TypeAlias
@@ -84,6 +84,16 @@ def metadata(given: object) -> dict[str, Any]:
         elif value is not None:
             checked[key] = _scalar(value, f"metadata {key!r}")
     return checked
+
+
+def shared_metadata(messages: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """The metadata that Message nodes with these properties all have in common."""
+    first, *rest = list(messages) or [{}]
+    return {
+        name.removeprefix(META): value
+        for name, value in first.items()
+        if name.startswith(META) and all(props.get(name) == value for props in rest)
+    }
 
 
 def expired(props: Mapping[str, Any], now: datetime) -> bool:

@@ -6,6 +6,7 @@ import html
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from hgmem.records import Message, Problem
 
@@ -38,6 +39,8 @@ class Hit:
     sources: tuple[str, ...]
     """The `source_id`s of the messages behind it. A message has exactly one."""
     why: Why = field(default_factory=Why)
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """A message's own, or what all of the messages behind it share."""
 
     def _repr_html_(self) -> str:
         return Hits([self])._repr_html_()
@@ -49,6 +52,13 @@ class Hits(list[Hit]):
     def _repr_html_(self) -> str:
         rows = [(f"{hit.score:.2f}", hit.layer, _day(hit.at), hit.speaker or "", hit.text) for hit in self]
         return _table(("score", "layer", "date", "speaker", "text"), rows) if self else "<p>Nothing recalled.</p>"
+
+
+class Page(Hits):
+    """Some of a listing's hits."""
+
+    next: str | None = None
+    """What to pass as `after` for the following page. None on the last."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,11 +18,20 @@ from hgmem.errors import HgmemError
 
 # By heading in the help: each command's name, and the module that defines it.
 _COMMANDS = {
-    "Start": {"demo": "demo", "ingest": "ingest", "add": "ingest", "owner": "ingest"},
-    "Recall": dict.fromkeys(("search", "context", "profile", "timeline", "history", "cypher", "stats"), "query"),
+    "Start": {"demo": "demo", **dict.fromkeys(("ingest", "add", "remember", "owner"), "ingest")},
+    "Recall": {
+        **dict.fromkeys(("search", "context", "profile", "timeline", "history", "cypher", "stats"), "query"),
+        **dict.fromkeys(("get", "get-all"), "listing"),
+    },
     "Explore and serve": {"explore": "serve", "mcp": "serve"},
-    "Improve": {**dict.fromkeys(("feedback", "retract", "correct", "pin", "merge"), "corrections"), "eval": "evaluate"},
-    "Look after": dict.fromkeys(("forget", "rebuild", "check", "copy", "export", "import"), "admin"),
+    "Improve": {
+        **dict.fromkeys(("feedback", "retract", "correct", "pin", "merge"), "corrections"),
+        "eval": "evaluate",
+    },
+    "Look after": {
+        **dict.fromkeys(("forget", "rebuild", "check", "copy", "export", "import"), "admin"),
+        "warm": "ingest",
+    },
 }
 _MODULES = {name: module for commands in _COMMANDS.values() for name, module in commands.items()}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import time
 import warnings
 from typing import Any
 
@@ -30,6 +31,8 @@ def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
 @click.option("--format", metavar="NAME", help="The format, if it is not recognised.")
 @click.option("--date-order", metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/25.")
 @click.option("--columns", multiple=True, callback=_columns, metavar="FIELD=HEADER,...", help="A table's columns.")
+@options.metadata
+@options.expires_at
 @click.option("--dry-run", is_flag=True, help="Show the format, speakers, dates and counts, and store nothing.")
 @click.option("--restore", is_flag=True, help="Bring back messages that were forgotten.")
 @click.option("--per-user", is_flag=True, help="PATH has a folder for each user, or a user column.")
@@ -44,6 +47,8 @@ def ingest(
     user: str | None,
     me: str | None,
     timezone: str,
+    metadata: dict[str, Any] | None,
+    expires_at: str | None,
     dry_run: bool,
     restore: bool,
     per_user: bool,
@@ -61,6 +66,8 @@ def ingest(
     named = click.get_current_context().get_parameter_source("user") == click.core.ParameterSource.COMMANDLINE
     if many and (named or me):
         raise click.UsageError("--per-user and --scheduler take the users from PATH. Leave out --user and --me.")
+    if many and (metadata or expires_at):
+        raise click.UsageError("--metadata and --expires-at are for one user's ingest. Leave out --per-user.")
     if dry_run:
         found = library.preview(path, **reading)
         (output.say_json if as_json else _say_preview)(found)
@@ -76,7 +83,7 @@ def ingest(
                 reports = memory.ingest_many(path, scheduler=scheduler, **settings)
             else:
                 user = options.chosen_user(memory, user, create=True)
-                reports = {user: memory.ingest(path, user, me=me, **settings)}
+                reports = {user: memory.ingest(path, user, me=me, metadata=metadata, expires_at=expires_at, **settings)}
     if as_json:
         output.say_json(reports if many else reports[user or ""])
     else:
@@ -116,22 +123,56 @@ def _say_preview(found: Preview) -> None:
 @options.user
 @click.option("--at", metavar="TIME", help="When it was said. Default: now.")
 @click.option("--name", metavar="NAME", help="Who said it. Default: the owner.")
-@click.option("--role", metavar="ROLE", help="user or assistant.")
+@click.option("--role", metavar="ROLE", help="user, assistant, tool or document.")
 @click.option("--conversation", metavar="ID", help="The conversation that it belongs to.")
+@click.option("--id", metavar="ID", help="Your own id for it, or with --replace the id of a hit.")
+@click.option("--agent", metavar="NAME", help="The agent that stores it.")
+@options.metadata
+@options.expires_at
+@click.option("--replace", is_flag=True, help="Edit the stored message that has this --id.")
 @click.option("--restore", is_flag=True, help="Store it even if it was forgotten.")
 @options.model
+@options.ontology
 @options.as_json
 def add(
-    text: str, db: str, user: str | None, at: str | None, restore: bool, model: str | None, as_json: bool, **keys: Any
+    text: str, db: str, user: str | None, model: str | None, ontology: str | None, as_json: bool, **keys: Any
 ) -> None:
     """Store one message. With - for TEXT, read it from standard input."""
-    content = sys.stdin.read().strip() if text == "-" else text
-    if not content.strip():
-        raise InputError("The message is empty. Give some text to remember.")
-    message = {"content": content, **{key: value for key, value in keys.items() if value is not None}}
-    with options.open_user(db, user, create=True, embedder=model) as (memory, user):
-        report = memory.add(message, user, at=at, restore=restore)
+    settings = {name: keys.pop(name) for name in ("at", "metadata", "expires_at", "replace", "restore")}
+    message = {"content": _words(text), **{key: value for key, value in keys.items() if value is not None}}
+    with options.open_user(db, user, create=True, embedder=model, ontology=ontology) as (memory, user):
+        report = memory.add(message, user, **settings)
     output.say_json(report) if as_json else _say_reports({user: report})
+
+
+@click.command()
+@click.argument("text")
+@options.db
+@options.user
+@click.option("--key", metavar="KEY", help="What it is about. It supersedes the last note with this key.")
+@click.option("--pinned", is_flag=True, help="Put it in every context.")
+@click.option("--agent", metavar="NAME", help="The agent that stores it.")
+@click.option("--at", metavar="TIME", help="When it began to hold. Default: now.")
+@options.metadata
+@options.expires_at
+@options.model
+@options.as_json
+def remember(text: str, db: str, user: str | None, model: str | None, as_json: bool, **settings: Any) -> None:
+    """Store a note as a fact, word for word. TEXT may be - as for add."""
+    words = _words(text)
+    with options.open_user(db, user, create=True, embedder=model) as (memory, user):
+        id_ = memory.remember(words, user, **settings)
+    output.say_json({"id": id_}) if as_json else output.say(f"{user}: remembered as {id_}.")
+
+
+def _words(text: str) -> str:
+    try:
+        words = sys.stdin.read().strip() if text == "-" else text
+    except UnicodeDecodeError:
+        raise InputError("Standard input is not UTF-8. Convert it, or save it and use `hgmem ingest`.") from None
+    if not words.strip():
+        raise InputError("The message is empty. Give some text to remember.")
+    return words
 
 
 @click.command()
@@ -144,3 +185,17 @@ def owner(speakers: tuple[str, ...], db: str, user: str | None, as_json: bool) -
     with options.open_user(db, user) as (memory, user):
         memory.set_owner(speakers, user)
     output.say_json({"owner": speakers}) if as_json else output.say(f"{user}: the owner is {', '.join(speakers)}.")
+
+
+@click.command()
+@options.db
+@click.option("--user", metavar="ID", help="Also prepare this user's search index.")
+@options.model
+@options.as_json
+def warm(db: str, user: str | None, model: str | None, as_json: bool) -> None:
+    """Fetch and try the models now, so that later commands need not."""
+    began = time.monotonic()
+    with options.open_memory(db, create=user is None, embedder=model) as memory:
+        memory.warm(user and options.chosen_user(memory, user))
+    seconds = round(time.monotonic() - began, 1)
+    output.say_json({"seconds": seconds}) if as_json else output.say(f"Ready after {seconds} s.")

@@ -69,6 +69,7 @@ def _json_or_text(text: str) -> Any:
 metadata = click.option(
     "--metadata", multiple=True, callback=_pairs, metavar="KEY=VALUE", help="Your own key, to filter by. Repeatable."
 )
+expires_at = click.option("--expires-at", metavar="TIME", help="Hide it from then on. The next scrub erases it.")
 where = click.option(
     "--where",
     multiple=True,

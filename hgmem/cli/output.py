@@ -69,11 +69,11 @@ def say_json(value: Any) -> None:
     click.echo((_UNSAFE if utf8 else re.compile("[^\n -~]")).sub(lambda found: json.dumps(found[0])[1:-1], text))
 
 
-def say_hits(hits: Sequence[Hit], *, explain: bool = False) -> None:
+def say_hits(hits: Sequence[Hit], *, explain: bool = False, scores: bool = True) -> None:
     for number, hit in enumerate(hits, 1):
         about = (hit.layer, hit.at.date().isoformat() if hit.at else "", line(hit.speaker or "", 40))
         say(f"{number:2}. {'  '.join(filter(None, about))}", bold=True, nl=False)
-        say(f"  score {hit.score:.2f}  {hit.id}", dim=True)
+        say(f"  score {hit.score:.2f}  {hit.id}" if scores else f"  {hit.id}", dim=True)
         say(wrapped(line(hit.text, HIT_LENGTH) if hit.layer == "message" else hit.text, "    "))
         if explain:
             signals = ", ".join(f"{name} {value:+.2f}" for name, value in hit.why.signals.items())

@@ -12,6 +12,7 @@ from hgmem.memory.base import Path
 from hgmem.memory.curation import Curation
 from hgmem.memory.ingestion import Ingestion
 from hgmem.memory.inspection import Inspection
+from hgmem.memory.listing import Listing
 from hgmem.memory.maintenance import Maintenance
 from hgmem.memory.retrieval import Retrieval
 from hgmem.ontology import load as load_ontology
@@ -53,7 +54,7 @@ def cookbook() -> dict[str, Recipe]:
     return cypher.cookbook()
 
 
-class Memory(Ingestion, Retrieval, Inspection, Curation, Maintenance):
+class Memory(Ingestion, Retrieval, Listing, Inspection, Curation, Maintenance):
     """The memories of any number of users, in a file or in Neo4j. Safe to share between threads.
 
     Args:
@@ -95,6 +96,10 @@ class Memory(Ingestion, Retrieval, Inspection, Curation, Maintenance):
         except BaseException:
             store.close()
             raise
+
+    def warm(self, user_id: str | None = None) -> None:
+        """Fetch and load the models now, and a user's search index, so that the first request is not slow."""
+        self._engine.warm(None if user_id is None else arguments.user(user_id))
 
     def close(self) -> None:
         """Release the store and stop any workers."""

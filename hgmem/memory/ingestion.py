@@ -6,11 +6,12 @@ import functools
 import itertools
 from collections.abc import Iterable, Mapping
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from hgmem import readers
+from hgmem import filters, readers
+from hgmem.errors import InputError
 from hgmem.memory.base import Base, Path, Progress
-from hgmem.pipeline import arguments, cluster, sources
+from hgmem.pipeline import arguments, cluster, edits, notes, sources
 from hgmem.pipeline.arguments import When
 from hgmem.pipeline.ingest import Ingest, Options
 from hgmem.records import Message, Tally
@@ -18,6 +19,8 @@ from hgmem.results import Report
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Value = str | Mapping[str, Any] | Message
 
 
 class Ingestion(Base):
@@ -33,13 +36,16 @@ class Ingestion(Base):
         columns: Mapping[str, str] | None = None,
         restore: bool = False,
         progress: Progress | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        expires_at: When | None = None,
     ) -> Report:
         """Store what is new in a file, zip, folder or DataFrame.
 
         `me` names the speaker who is the owner, and `timezone` is where they were. `restore` brings forgotten
         messages back. `progress` is called with the number of messages dealt with since its last call.
+        `metadata` and `expires_at` are as in `add`.
         """
-        tally, options = Tally(), Options(arguments.name(me, "me"), arguments.zone(timezone), restore)
+        tally, options = Tally(), _options(me, timezone, restore, metadata, expires_at)
         messages = readers.read(path, format=format, date_order=date_order, columns=columns, tally=tally)
         return self._store(messages, user_id, tally, options, progress)
 
@@ -59,7 +65,7 @@ class Ingestion(Base):
 
         Returns a report for each user, and under "" one of whatever could not be put down to a user.
         """
-        options, tallies = Options(None, arguments.zone(timezone), restore), dict[str, Tally]()
+        options, tallies = _options(None, timezone, restore), dict[str, Tally]()
         reader = functools.partial(readers.read, format=format, date_order=date_order, columns=columns)
         streams = sources.by_user(path, reader, tallies)
         if scheduler:
@@ -70,19 +76,61 @@ class Ingestion(Base):
 
     def add(
         self,
-        messages: str | Mapping[str, Any] | Message | Iterable[str | Mapping[str, Any] | Message],
+        messages: Value | Iterable[Value],
         user_id: str,
         *,
         at: When | None = None,
         restore: bool = False,
+        conversation: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        expires_at: When | None = None,
+        replace: bool = False,
     ) -> Report:
-        """Store a string, a dict or several. `at` is the time of those with none, by default now.
+        """Store a string, a dict or several.
 
-        A dict has `content`, and may have `role`, `name`, `at`, `id`, `conversation`, `title` and `agent`.
+        A dict has `content`, and may have `role`, `name`, `at`, `id`, `conversation`, `title`, `agent`, `metadata`
+        and `expires_at`. The arguments of those names apply where a message has none; `at` is by default now.
+        With `replace`, each message has an `id`, and takes the place of any stored message with that id.
         """
-        tally = Tally()
-        checked = list(readers.from_values(messages, at=arguments.now(at), tally=tally))  # all, before any is stored
-        return self._store(checked, user_id, tally, Options(restore=restore), None)
+        user_id, tally = arguments.user(user_id), Tally()
+        options = _options(None, "UTC", restore, metadata, expires_at, list_ids=True)
+        conversation = arguments.name(conversation, "conversation")
+        read = functools.partial(readers.from_values, at=arguments.now(at), tally=tally)
+        if not arguments.flag(replace, "replace"):
+            checked = [options.applied(message) for message in read(messages)]  # all, before any is stored
+            return self._store(checked, user_id, tally, options, None)
+        shared = {"at": at, "metadata": metadata, "expires_at": expires_at}
+        several = isinstance(messages, Iterable) and not isinstance(messages, str | Mapping)
+        changes = [
+            edits.Edit(options.applied(message), edits.stated(value, shared))
+            for value in (cast(Iterable[Value], messages) if several else [messages])
+            for message in read([value])
+        ]
+        return sources.with_tally(edits.run(self._engine, user_id, changes, restore=restore), tally)
+
+    def remember(
+        self,
+        text: str,
+        user_id: str,
+        key: str | None = None,
+        pinned: bool = False,
+        metadata: Mapping[str, Any] | None = None,
+        *,
+        agent: str | None = None,
+        at: When | None = None,
+        expires_at: When | None = None,
+    ) -> str:
+        """Store a note as a fact, word for word, and return the fact's id.
+
+        It supersedes the last note with the same `key`. A `pinned` note is in every context.
+        """
+        words = arguments.text(text, "text").strip()
+        if not 0 < len(words) <= notes.MAX_LENGTH:
+            raise InputError(f"A note has 1 to {notes.MAX_LENGTH:,} characters, not {len(words):,}.")
+        note = Message(words, at=arguments.now(at), agent=arguments.name(agent, "agent") or "")
+        note = _options(None, "UTC", False, metadata, expires_at).applied(note)
+        key, pinned = arguments.name(key, "key"), arguments.flag(pinned, "pinned")
+        return notes.remember(self._engine, arguments.user(user_id), note, key, pinned=pinned)
 
     def _store(
         self, messages: Iterable[Message], user_id: str, tally: Tally, options: Options, progress: Progress | None
@@ -91,3 +139,22 @@ class Ingestion(Base):
             sources.for_user(messages, arguments.user(user_id), tally)
         )
         return sources.with_tally(reports.get(user_id, Report()), tally)
+
+
+def _options(
+    me: str | None,
+    timezone: str | tzinfo,
+    restore: bool,
+    metadata: Mapping[str, Any] | None = None,
+    expires_at: When | None = None,
+    *,
+    list_ids: bool = False,
+) -> Options:
+    return Options(
+        me=arguments.name(me, "me"),
+        zone=arguments.zone(timezone),
+        restore=arguments.flag(restore, "restore"),
+        metadata=filters.metadata(metadata),
+        expires_at=None if expires_at is None else readers.parse_time(expires_at),
+        list_ids=list_ids,
+    )

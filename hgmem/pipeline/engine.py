@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import threading
+import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hgmem.consolidate import entity_resolution
@@ -17,9 +20,10 @@ from hgmem.graph import Change, Store, View, is_shadow
 from hgmem.ontology import Ontology
 from hgmem.pipeline.executors import Workers
 from hgmem.pipeline.indexes import Indexes
+from hgmem.pipeline.listing import Listings
 from hgmem.pipeline.models import Models, choose_embedder, embedder_named
-from hgmem.recall import Index
-from hgmem.records import Embedder, Extractor, Summariser
+from hgmem.recall import Index, Request
+from hgmem.records import Embedder, Extractor, Message, Summariser
 
 if TYPE_CHECKING:
     from hgmem.stores.cypher import Cypher
@@ -43,13 +47,20 @@ class Engine:
         self.embedder = embedder_named(embedder) if isinstance(embedder, str) else embedder
         self.extractor = SpacyExtractor(extractor) if extractor is None or isinstance(extractor, str) else extractor
         self.summariser = summariser or Extractive()
-        self.workers = Workers(workers)
         self.ontology = ontology
         """The caller's. With none, each user keeps the one that was stored with them."""
         self.llm = llm
-        self.indexes = Indexes(store, self.embedder, reranker)
-        self._lock = threading.Lock()
+        self.workers = Workers(workers)
+        self._reranker = reranker
         self._cypher: Cypher | None = None
+        self._begin()
+        _engines.add(self)
+
+    def _begin(self) -> None:
+        """Make what a forked child must have anew, since another thread may have been in the middle of it."""
+        self._lock = threading.Lock()
+        self.indexes = Indexes(self.store, self.embedder, self._reranker)
+        self.listings = Listings()
 
     def users(self) -> list[str]:
         return [user_id for user_id in self.store.users() if not is_shadow(user_id)]
@@ -62,6 +73,19 @@ class Engine:
     def models(self, user_id: str) -> Models:
         recorded = self.store.read(user_id, lambda view: view.head.model) or self.store.model()
         return Models(self.extractor, choose_embedder(self.embedder, recorded))
+
+    def warm(self, user_id: str | None) -> None:
+        embedder = choose_embedder(self.embedder, self.store.model())
+        models = self.models(user_id) if user_id else Models(self.extractor, embedder)
+        models.fetch()
+        now = datetime.now(UTC)
+        models.prepare([(Message("I moved to Oslo last March, and I love it.", at=now), None)])
+        if user_id:
+            with self.index(user_id) as index:
+                index.search(Request("Where did I live last March?", now))
+
+    def write(self, user_id: str, work: Callable[[View], Change | None]) -> None:
+        self.store.write(user_id, work)
 
     def reviser(self, user_id: str, view: View) -> Reviser:
         return Reviser(Draft(user_id, view), self.summariser, self.ontology)
@@ -76,7 +100,7 @@ class Engine:
             results.append(job(reviser))
             return reviser.draft.change(view.head.model) if view.head.revision else None
 
-        self.store.write(user_id, work)
+        self.write(user_id, work)
         return results[-1]
 
     def index(self, user_id: str) -> AbstractContextManager[Index]:
@@ -108,3 +132,16 @@ class Engine:
         self.indexes.close()
         self._drop_caches()
         self.store.close()
+
+
+_engines: weakref.WeakSet[Engine] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    """The store, the workers and the Cypher process each see to themselves."""
+    for engine in _engines:
+        engine._begin()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

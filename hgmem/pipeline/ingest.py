@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC, timedelta, tzinfo
-from typing import NamedTuple
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any, NamedTuple
 
+from hgmem import filters
 from hgmem.consolidate import corrections, log
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.erasure import tombstone
@@ -34,6 +35,22 @@ class Options:
     zone: tzinfo = UTC
     restore: bool = False
     """Bring back messages that were forgotten."""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    """For every message, under its own."""
+    expires_at: datetime | None = None
+    """For the messages that have none of their own."""
+    list_ids: bool = False
+
+    def applied(self, message: Message) -> Message:
+        """The message as it is to be stored."""
+        expiry = message.expires_at or self.expires_at
+        metadata = {**self.metadata, **message.metadata}
+        return replace(
+            message,
+            at=message.at and arguments.localised(message.at, self.zone),
+            metadata=filters.metadata(metadata) if metadata else {},
+            expires_at=expiry and arguments.localised(expiry, self.zone),
+        )
 
 
 class _Waiting(NamedTuple):
@@ -51,6 +68,7 @@ class _Account:
     added: int = 0
     known: int = 0
     forgotten: int = 0
+    ids: list[str] = field(default_factory=list)
     speakers: Counter[str] = field(default_factory=Counter)
     roles: set[str] = field(default_factory=set)
     last: dict[str, tuple[str, Message | None]] = field(default_factory=dict)
@@ -82,8 +100,7 @@ class Ingest:
     def _start(self, batch: list[Message]) -> list[tuple[str, list[_Waiting], Iterator[Prepared]]]:
         by_user: defaultdict[str, list[Message]] = defaultdict(list)
         for message in batch:
-            at = message.at and arguments.localised(message.at, self._options.zone)
-            by_user[message.user_id].append(replace(message, at=at))
+            by_user[message.user_id].append(self._options.applied(message))
         shares = {user_id: waiting for user_id, own in by_user.items() if (waiting := self._sift(user_id, own))}
         self._progress(len(batch) - sum(map(len, shares.values())))
 
@@ -134,7 +151,9 @@ class Ingest:
                 account.last[message.conversation] = after, None
             else:
                 known.add(id_)
-                waiting.append(_Waiting(id_, message, after, previous if _replies(message, previous) else None))
+                waiting.append(_Waiting(id_, message, after, previous if replies(message, previous) else None))
+        if self._options.list_ids:
+            account.ids += [id_ for id_ in ids if id_ in known]
         return waiting
 
     def _rejoined(self, user_id: str, messages: list[Message]) -> list[Message]:
@@ -176,7 +195,7 @@ class Ingest:
             reviser.add(fresh)
             return reviser.draft.change(account.models.embedder.name)
 
-        self._engine.store.write(user_id, work)
+        self._engine.write(user_id, work)
         account.added += len(fresh)
         account.known += len(arrivals) - len(fresh)
 
@@ -211,13 +230,24 @@ class Ingest:
         if account.forgotten:
             notes.append("To bring forgotten messages back, pass `restore` (--restore).")
         skipped = {FORGOTTEN: account.forgotten} if account.forgotten else {}
-        return Report(account.added, account.known, skipped, problems, notes, dict(account.speakers.most_common()))
+        spoken = dict(account.speakers.most_common())
+        return Report(account.added, account.known, skipped, problems, notes, spoken, account.ids)
 
 
-def _replies(message: Message, previous: Message | None) -> bool:
-    if previous is None or message.at is None or previous.at is None:
-        return previous is not None
+def replies(message: Message, previous: Message | None) -> bool:
+    """Whether a message may be read in the light of the one before, and borrow its words."""
+    if previous is None or not _shown_with(message, previous):
+        return False
+    if message.at is None or previous.at is None:
+        return True
     return -timedelta(seconds=log.CLOCK_SKEW) <= message.at - previous.at <= REPLY_WINDOW
+
+
+def _shown_with(message: Message, previous: Message) -> bool:
+    """No filter on metadata, and no expiry, can hide the message before and show this one."""
+    outlasts = previous.expires_at and (not message.expires_at or message.expires_at > previous.expires_at)
+    strangers = message.agent and message.agent != previous.agent
+    return not outlasts and not strangers and message.metadata.items() <= previous.metadata.items()
 
 
 def _batches(messages: Iterable[Message]) -> Iterator[list[Message]]:
