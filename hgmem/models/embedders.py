@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hgmem import forks
 from hgmem.errors import ModelError
+from hgmem.models import fetching, sessions
+from hgmem.models.fetching import first_line
 from hgmem.text.unicode import encodable
 
-DEFAULT = "Xenova/all-MiniLM-L6-v2"
+DEFAULT = fetching.EMBEDDER
 
-# Pinned, since stored vectors must keep matching the model that embeds the queries.
-_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 _MAX_TOKENS = 256
 # No word piece is near this long on average, so the cut spares the tokeniser and loses nothing.
 _MAX_CHARACTERS = 16 * _MAX_TOKENS
@@ -41,6 +40,10 @@ class _Lazy:
         self._name = name
         self._lock = threading.Lock()
         self._loaded: Any = None
+        forks.watch(self)
+
+    def after_fork(self) -> None:
+        self._lock = threading.Lock()
 
     @property
     def name(self) -> str:
@@ -67,7 +70,7 @@ class MiniLM(_Lazy):
     """all-MiniLM-L6-v2 as int8 ONNX, on one thread."""
 
     def prepare(self) -> None:
-        self._paths()
+        fetching.embedder()
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
         # One at a time: int8 scales are taken over a batch, so a text's vector would depend on its neighbours.
@@ -84,41 +87,17 @@ class MiniLM(_Lazy):
         starts = np.array([start for start, _ in encoded.offsets[1:-1]], np.int64)
         return Tokens(mean / np.linalg.norm(mean), states[1:-1], starts)
 
-    def _paths(self) -> list[Path]:
-        from huggingface_hub.constants import HF_HUB_CACHE
-
-        # The hub's documented cache layout, read directly: importing its client takes longer than a search.
-        folder = Path(HF_HUB_CACHE, "models--" + DEFAULT.replace("/", "--"), "snapshots", _REVISION)
-        if all((folder / file).is_file() for file in _FILES):
-            return [folder / file for file in _FILES]
-        from huggingface_hub import hf_hub_download
-
-        logging.getLogger("hgmem").warning("Fetching the embedding model %s (23 MB, once)", DEFAULT)
-        try:
-            return [Path(hf_hub_download(DEFAULT, file, revision=_REVISION)) for file in _FILES]
-        except Exception as error:
-            raise ModelError(
-                f"Cannot fetch the embedding model {DEFAULT} from huggingface.co ({_first_line(error)}). "
-                f"Connect once, or copy {folder} from a machine that has it."
-            ) from error
-
     def _load(self) -> Any:
-        model, vocabulary = self._paths()
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
+        folder = fetching.embedder()
         try:
-            tokenizer = Tokenizer.from_file(str(vocabulary))
-            session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+            tokenizer = Tokenizer.from_file(str(folder / fetching.TOKENIZER_FILE))
+            session = sessions.session(folder / fetching.ONNX_FILE)
         except Exception as error:
+            whole = folder.parents[1] if folder.parent.name == "snapshots" else folder  # the hub keeps files beside it
             raise ModelError(
-                f"Cannot load the embedding model ({_first_line(error)}). "
-                f"Delete {vocabulary.parents[2]} to have it fetched again."
+                f"Cannot load the embedding model ({first_line(error)}). Delete {whole} to have it fetched again."
             ) from error
         tokenizer.no_padding()
         tokenizer.enable_truncation(_MAX_TOKENS)
@@ -177,7 +156,7 @@ def reranker(name: str) -> CrossEncoder:
 
 
 def _from_hub(kind: str, name: str) -> Any:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    fetching.disable_telemetry()
     try:
         import sentence_transformers
         from transformers.utils.logging import disable_progress_bar
@@ -193,10 +172,6 @@ def _from_hub(kind: str, name: str) -> Any:
             return build(name)
     except Exception as error:
         raise ModelError(
-            f"Cannot load the model {name} ({_first_line(error)}). "
+            f"Cannot load the model {name} ({first_line(error)}). "
             "Give the name of a sentence-transformers model on huggingface.co, or a folder that holds one."
         ) from error
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__

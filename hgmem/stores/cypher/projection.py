@@ -130,7 +130,7 @@ class Projection:
             case {"id": int(), "labels": [str(label)], "properties": dict(found)} if len(value) == 3:
                 return {
                     name: self._plain(found[name])
-                    for name in (*values.public(label), *sorted(found))
+                    for name in (*values.public(label), *sorted(key for key in found if key.startswith(META)))
                     if found.get(name) is not None
                 }
             case {"id": int(), "start": int(start), "end": int(end), "type": str(type_), "properties": dict(found)} if (
