@@ -30,6 +30,7 @@ _COMMANDS = {
     },
     "Look after": {
         **dict.fromkeys(("forget", "rebuild", "check", "copy", "export", "import"), "admin"),
+        "fetch-models": "models",
         "warm": "ingest",
     },
 }
@@ -52,7 +53,9 @@ class _Commands(click.Group):
         for heading, names in _COMMANDS.items():
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(heading):
-                formatter.write_dl([(f"{name:8}", one.get_short_help_str(68)) for name, one in commands.items() if one])
+                formatter.write_dl(
+                    [(f"{name:12}", one.get_short_help_str(68)) for name, one in commands.items() if one]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

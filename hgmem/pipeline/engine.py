@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import threading
-import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from hgmem import forks
 from hgmem.consolidate import entity_resolution
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.highlights import Extractive
@@ -54,10 +53,14 @@ class Engine:
         self._reranker = reranker
         self._cypher: Cypher | None = None
         self._begin()
-        _engines.add(self)
+        forks.watch(self)
+
+    def after_fork(self) -> None:
+        """Another thread may have been changing a cache. The store, the workers and Cypher see to themselves."""
+        forks.abandon(self.indexes)
+        self._begin()
 
     def _begin(self) -> None:
-        """Make what a forked child must have anew, since another thread may have been in the middle of it."""
         self._lock = threading.Lock()
         self.indexes = Indexes(self.store, self.embedder, self._reranker)
         self.listings = Listings()
@@ -132,16 +135,3 @@ class Engine:
         self.indexes.close()
         self._drop_caches()
         self.store.close()
-
-
-_engines: weakref.WeakSet[Engine] = weakref.WeakSet()
-
-
-def _after_fork() -> None:
-    """The store, the workers and the Cypher process each see to themselves."""
-    for engine in _engines:
-        engine._begin()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
