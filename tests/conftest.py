@@ -17,10 +17,19 @@ def pytest_configure():
     skip_torch()
 
 
+def pytest_itemcollected(item):
+    """So that `-k "not neo4j"` leaves out every test that needs the server."""
+    if "neo4j_server" in getattr(item, "fixturenames", ()):
+        item.extra_keyword_matches.add("neo4j")
+
+
 @pytest.fixture(scope="session")
 def neo4j_server(tmp_path_factory):
-    from neo4j_server.server import Server, unavailable
+    from neo4j_server.server import Server, Shared, unavailable
 
+    if folder := os.environ.get("HGMEM_TEST_SERVER"):
+        yield Shared(folder)
+        return
     if reason := unavailable():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
     server = Server(tmp_path_factory.mktemp("neo4j"), secrets.token_hex(8))
@@ -35,9 +44,10 @@ def empty_neo4j(neo4j_server):
     import neo4j
 
     auth = ("neo4j", neo4j_server.password)
-    with neo4j.GraphDatabase.driver(neo4j_server.uri, auth=auth, telemetry_disabled=True) as driver:
-        driver.execute_query("MATCH (n) DETACH DELETE n")
-    return {"db": neo4j_server.uri, "auth": auth}
+    with neo4j_server.turn():
+        with neo4j.GraphDatabase.driver(neo4j_server.uri, auth=auth, telemetry_disabled=True) as driver:
+            driver.execute_query("MATCH (n) DETACH DELETE n")
+        yield {"db": neo4j_server.uri, "auth": auth}
 
 
 @pytest.fixture(params=["embedded", "neo4j"])

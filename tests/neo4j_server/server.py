@@ -2,11 +2,21 @@
 
 NEO4J_PASSWORD=... python tests/neo4j_server/server.py start    # on port 7687, with its files in .neo4j/
 python tests/neo4j_server/server.py stop                        # and delete its data
+
+HGMEM_TEST_NEO4J names another version than 5.26, such as 2026.10.2, which needs Java 21 or later on the PATH.
+
+To spare each run of the tests the start of a server, share one. They take turns on it, and each empties it.
+
+python tests/neo4j_server/server.py share FOLDER
+HGMEM_TEST_SERVER=FOLDER pytest
+python tests/neo4j_server/server.py stop FOLDER
 """
 
 import argparse
-import hashlib
+import contextlib
+import json
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -19,6 +29,7 @@ import neo4j
 
 POM = Path(__file__).resolve().with_name("pom.xml")
 STATE = POM.parents[2] / ".neo4j"
+VERSION = os.environ.get("HGMEM_TEST_NEO4J") or "5.26.30"
 START_SECONDS = 180
 STOP_SECONDS = 30
 
@@ -33,7 +44,7 @@ server.bolt.telemetry.enabled=false
 dbms.usage_report.enabled=false
 dbms.security.auth_minimum_password_length=1
 dbms.security.auth_max_failed_attempts=0
-server.memory.pagecache.size=1g
+server.memory.pagecache.size=512m
 db.tx_log.preallocate=false
 db.tx_log.rotation.retention_policy=keep_none
 db.transaction.monitor.check.interval=200ms
@@ -66,7 +77,7 @@ def unavailable():
 
 
 def _classpath_file():
-    return STATE / f"classpath-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
+    return STATE / f"classpath-{VERSION}"
 
 
 def _cached_classpath():
@@ -80,7 +91,16 @@ def _classpath():
         STATE.mkdir(exist_ok=True)
         partial = STATE / f"resolving-{os.getpid()}"
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
-        command = [shutil.which("mvn"), "-B", "-q", "-f", POM, goal, f"-Dmdep.outputFile={partial}"]
+        command = [
+            shutil.which("mvn"),
+            "-B",
+            "-q",
+            "-f",
+            POM,
+            goal,
+            f"-Dneo4j.version={VERSION}",
+            f"-Dmdep.outputFile={partial}",
+        ]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
             raise ServerError(f"Maven could not fetch Neo4j:\n{done.stdout}{done.stderr}")
@@ -148,6 +168,9 @@ class Server:
             process.communicate()
         self.process = self._watchdog = None
 
+    def turn(self):
+        return contextlib.nullcontext()
+
     def _wait(self):
         log = self.folder / "console.log"
         deadline = time.monotonic() + START_SECONDS
@@ -167,6 +190,28 @@ class Server:
             driver.execute_query(query, parameters, database_=database)
 
 
+class Shared:
+    """A server that `share` started. Named by its folder, since an address might be that of a server with real data."""
+
+    def __init__(self, folder):
+        self._file = Path(folder).resolve() / "shared.json"
+        if not self._file.exists() or not _running(self._file.parent):
+            raise ServerError(f"No server is shared in {folder}. Run `python {__file__} share {folder}`.")
+        self.uri, self.password = json.loads(self._file.read_text())
+
+    @contextlib.contextmanager
+    def turn(self):
+        """Community edition has one database, so tests in different processes wait for each other."""
+        import fcntl
+
+        with self._file.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            try:
+                yield
+            finally:
+                fcntl.flock(file, fcntl.LOCK_UN)  # a forked child may keep the file open
+
+
 def _running(folder):
     """The id of the process that serves this folder. A stale id may by now belong to another program."""
     file = folder / "pid"
@@ -177,14 +222,29 @@ def _running(folder):
     return pid if f"--home-dir={folder} " in command else None
 
 
-def start(folder, port):
+def _clear(folder):
+    """Delete a server's folder, but no other."""
+    if (folder / "neo4j.conf").exists() and (folder / "console.log").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def start(folder, port, password=None):
     if _running(folder):
         raise ServerError("Neo4j is already running. Stop it with `make neo4j-stop`.")
-    server = Server(folder, os.environ.get("NEO4J_PASSWORD"), port)
-    shutil.rmtree(folder, ignore_errors=True)
+    server = Server(folder, password or os.environ.get("NEO4J_PASSWORD"), port)
+    _clear(folder)
+    if folder.exists() and any(folder.iterdir()):
+        raise ServerError(f"{folder} holds other files. Name a new folder.")
     server.start(detach=True)
     (folder / "pid").write_text(str(server.process.pid))
     print(f"Neo4j answers at {server.uri}, as user neo4j.")
+    return server
+
+
+def share(folder):
+    server = start(folder, None, secrets.token_hex(8))
+    (folder / "shared.json").touch(mode=0o600)
+    (folder / "shared.json").write_text(json.dumps([server.uri, server.password]))
 
 
 def stop(folder):
@@ -194,18 +254,22 @@ def stop(folder):
         deadline = time.monotonic() + STOP_SECONDS
         while _running(folder) and time.monotonic() < deadline:
             time.sleep(0.1)
-    shutil.rmtree(folder, ignore_errors=True)
+    _clear(folder)
     print("Neo4j is stopped, and its data deleted." if pid else "Neo4j is not running.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("action", choices=["start", "stop"])
+    parser.add_argument("action", choices=["start", "share", "stop"])
+    parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--port", type=int, default=7687)
     arguments = parser.parse_args()
-    folder = STATE / f"server-{arguments.port}"
+    folder = (arguments.folder or STATE / f"server-{arguments.port}").resolve()
     try:
-        start(folder, arguments.port) if arguments.action == "start" else stop(folder)
+        if arguments.action == "start":
+            start(folder, arguments.port)
+        else:
+            share(folder) if arguments.action == "share" else stop(folder)
     except ServerError as error:
         sys.exit(str(error))
 

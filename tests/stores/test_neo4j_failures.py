@@ -83,6 +83,8 @@ def test_routing(empty_neo4j):
 
 
 def test_a_crash_in_mid_write_is_retried_or_reported_and_leaves_whole_batches(neo4j_server, empty_neo4j, monkeypatch):
+    if not hasattr(neo4j_server, "stop"):
+        pytest.skip("it kills the server, which is shared")
     patient = Neo4jStore(neo4j_server.uri, empty_neo4j["auth"], retry_seconds=120)
     hasty = Neo4jStore(neo4j_server.uri, empty_neo4j["auth"], retry_seconds=0)
     apply, restarts, errors = Commit.apply, [], []
