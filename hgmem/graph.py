@@ -97,11 +97,15 @@ class Head:
     revision: int = 0
     """Rises by one with each commit."""
     epoch: str = ""
-    """Changes whenever a cache cannot catch up and must be dropped: after erasure, rebuilding or many deletions."""
+    """Changes whenever a cache cannot catch up and must be dropped: after rebuilding, for one."""
     model: str = ""
     """The embedding model."""
     deleted: tuple[tuple[int, str], ...] = ()
-    """(revision, id) of every node deleted in this epoch."""
+    """(revision, id) of every node deleted in this epoch, after the horizon."""
+    horizon: int = 0
+    """Deletions up to this revision are no longer listed, so a cache at an earlier one cannot catch up."""
+    format: int = schema.FORMAT_VERSION
+    """That of the user's nodes. A store's migration leaves it as it was, for whoever upgrades the nodes to raise."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,7 +174,7 @@ class Store(Protocol):
         """The embedding model of any one user, or "" if there is none."""
 
     def files(self) -> tuple[Path, ...]:
-        """The paths that the database uses, existing or not. Opening one would drop this process's locks on it."""
+        """The paths that the database uses, existing or not, the main one first. See `store_files`."""
 
     def close(self) -> None: ...
 

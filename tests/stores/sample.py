@@ -28,6 +28,12 @@ def everything(store, user):
     return store.read(user, lambda view: {node.id: node for label in schema.LABELS for node in view.scan(label)})
 
 
+def edges(nodes):
+    """Every relationship, the typed ones too, as (start, type, end, text)."""
+    typed = [(*found[:3], "") for node in nodes if (found := node.relationship())]
+    return sorted([*typed, *(edge for node in nodes for edge in node.edges())])
+
+
 def sample(user):
     """Nodes whose ids are `node_id(label, user, name)`."""
     nodes = {"user": Node(node_id("User", user), "User", {"owner": "Ana"})}
@@ -72,6 +78,10 @@ def sample(user):
     home, jazz = {"predicate": "lives_in"}, {"target": "jazz", "kind": "taste", "strength": 0.8}
     item("Fact", "porto", "m0", ["Porto"], "Ana lives in Porto", value="Porto", **home, **past)
     item("Fact", "oslo", "m1", ["Oslo"], "Ana lives in Oslo", ("SUPERSEDES", "porto"), value="Oslo", **home, **present)
+    for key, place in (("porto", "Porto"), ("oslo", "Oslo")):
+        links, props = (*nodes[key].links, Link("OBJECT", nodes[place].id)), nodes[key].props
+        nodes[key] = nodes[key]._replace(links=links, props={**props, "relationship": "LIVES_IN"})
+    nodes["m1"] = nodes["m1"]._replace(props={**nodes["m1"].props, "meta_app": "diary", "meta_tags": ["a", "b"]})
     item("Preference", "like", "m0", [], "Ana loves jazz", polarity="like", **jazz, **past)
     item(
         "Preference", "hate", "m1", [], "Ana hates jazz", ("SUPERSEDES", "like"), polarity="dislike", **jazz, **present
@@ -85,4 +95,5 @@ def sample(user):
     add("Profile", "profile", [("HAS", "user"), ("DESCRIBES", "Ana"), ("DRAWS_ON", "oslo")], text="# Ana")
     add("Feedback", "feedback", [("FOUND_USEFUL", "m1")], at=end)
     add("Forgotten", "gone")
+    add("Posting", "posting")
     return list(nodes.values())

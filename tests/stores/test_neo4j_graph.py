@@ -6,7 +6,7 @@ from pathlib import Path
 
 import neo4j
 import pytest
-from stores.sample import commit, day, everything, sample, vector
+from stores.sample import commit, day, edges, everything, sample, vector
 
 from hgmem import schema
 from hgmem.errors import QueryError, StoreError
@@ -29,7 +29,7 @@ def test_labels_relationships_and_times_are_native(server_store, raw):
     nodes = sample("ana")
     commit(server_store, "ana", nodes)
     assert sorted(raw("MATCH (n) RETURN n.id, labels(n)")) == sorted([node.id, [node.label]] for node in nodes)
-    assert sorted(map(tuple, raw(EDGES))) == sorted(edge for node in nodes for edge in node.edges())
+    assert sorted(map(tuple, raw(EDGES))) == edges(nodes)
     assert raw("MATCH (m:Message {source_id: 'm0'}) RETURN m.at")[0][0].to_native() == day(2024, 1, 5)
     for label, keys in raw("MATCH (n) RETURN labels(n)[0], keys(n)"):
         public = {key for key in keys if not key.startswith("_")}

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 from pandas.testing import assert_frame_equal
-from stores.sample import everything
+from stores.sample import edges, everything
 
 from hgmem import Memory
 from hgmem.stores import open_store
@@ -47,8 +47,8 @@ def test_the_same_log_gives_the_same_graph_hits_and_recipes(databases):
     def compare():
         nodes = graph(databases[0])
         assert nodes == graph(databases[1])
-        edges = server.cypher("MATCH (a)-[r]->(b) RETURN a.id, type(r), b.id, coalesce(r.text, '')")
-        assert sorted(map(tuple, edges.values)) == sorted(edge for node in nodes.values() for edge in node.edges())
+        found = server.cypher("MATCH (a)-[r]->(b) RETURN a.id, type(r), b.id, coalesce(r.text, '')")
+        assert sorted(map(tuple, found.values)) == edges(nodes.values())
         for question in QUESTIONS:
             hits = [memory.search(question, user_id="ana", top_k=10, now="2025-01-01") for memory in (file, server)]
             assert hits[0]

@@ -114,6 +114,12 @@ class Commit:
         self._state(stated, STATE)
         self._set_metadata()
 
+    def counts(self, before: dict[str, int]) -> dict[str, int]:
+        """How many nodes each label has, once the change is applied."""
+        counts = Counter(before)
+        counts.update(node.label for node in self._put.values())
+        return counts - Counter(node.label for node in self._stored.values())
+
     def _run(self, query: str, rows: Sequence[Any]) -> None:
         for chunk in chunks(rows):
             self._tx.run(query, batch=batch(chunk), user_id=self._user_id).consume()

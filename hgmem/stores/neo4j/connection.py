@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import logging
 import os
+import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 from urllib.parse import unquote, urlsplit
 
 import neo4j
 from neo4j import exceptions
 
+from hgmem import forks
 from hgmem.errors import StoreError
 
 T = TypeVar("T")
 
 CONNECT_SECONDS = 10.0
 _ATTEMPTS = 5
+_MEMORY_ATTEMPTS = 4  # the driver waits about 1, 2 and 4 seconds between them
 
 # The driver logs each retry as a warning, which Python prints if the application has set up no logging.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -72,20 +76,28 @@ class Connection:
         self._database = database or address.database or os.environ.get("NEO4J_DATABASE") or None
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
         self._closed = False
+        self._new_driver = partial(
+            neo4j.GraphDatabase.driver,
+            address.uri,
+            auth=neo4j.basic_auth(*auth) if auth else None,
+            telemetry_disabled=True,
+            notifications_min_severity="OFF",
+            connection_timeout=CONNECT_SECONDS,
+            max_transaction_retry_time=retry_seconds,
+            liveness_check_timeout=60.0,  # load balancers silently drop idle connections
+        )
         try:
-            self._driver = neo4j.GraphDatabase.driver(
-                address.uri,
-                auth=neo4j.basic_auth(*auth) if auth else None,
-                telemetry_disabled=True,
-                notifications_min_severity="OFF",
-                connection_timeout=CONNECT_SECONDS,
-                max_transaction_retry_time=retry_seconds,
-                liveness_check_timeout=60.0,  # load balancers silently drop idle connections
-            )
+            self._driver = self._new_driver()
         except (exceptions.ConfigurationError, ValueError):
             raise StoreError(
                 f"Cannot use the address {self.shown} as given. Write it as neo4j://host:7687, with no options."
             ) from None
+        forks.watch(self)
+
+    def after_fork(self) -> None:
+        if not self._closed:
+            forks.abandon(self._driver)
+            self._driver = self._new_driver()  # which connects on first use
 
     @contextmanager
     def session(self, access: str = neo4j.WRITE_ACCESS) -> Iterator[neo4j.Session]:
@@ -110,13 +122,18 @@ class Connection:
         self._driver.close()
 
     def _transact(self, execute: Callable[..., Any], work: Callable[[neo4j.ManagedTransaction], T]) -> T:
+        shortages = 0
+
         def attempt(tx: neo4j.ManagedTransaction) -> T:
+            nonlocal shortages
             try:
                 return work(tx)
             except exceptions.Neo4jError as error:
                 if error.code == "Neo.ClientError.Statement.EntityNotFound":
                     raise Overtaken from None
-                if is_out_of_memory(error):  # the driver would retry it, to no end
+                # Other transactions may be using the memory. If this one alone is too large, no retry will help.
+                shortages += is_out_of_memory(error)
+                if shortages == _MEMORY_ATTEMPTS:
                     raise StoreError(self._explain(error)) from None
                 raise
 
@@ -136,7 +153,7 @@ class Connection:
                 "Run the command again to finish."
             )
         if isinstance(error, exceptions.DriverError):
-            return (
+            return _tls_mismatch(self.shown, error) or (
                 f"Cannot reach {server}: {str(error).partition(chr(10))[0].rstrip('.:')}. "
                 "Check the address and that the server is running, then try again. Nothing is half written."
             )
@@ -159,6 +176,34 @@ class Connection:
                 "Raise server.memory.heap.max_size and dbms.memory.transaction.total.max."
             )
         return f"{server} reported {code}: {error.message}"
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        for inner in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
+            yield from _causes(inner)
+        error = error.__cause__
+
+
+def _tls_mismatch(shown: str, error: BaseException) -> str | None:
+    """The driver reports these as a server that is unavailable, and gives the reason only in the causes."""
+    scheme, _, place = shown.partition("://")
+    plain, _, security = scheme.partition("+")
+    for cause in _causes(error):
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return (
+                f"Neo4j at {shown} has a certificate that is not trusted ({cause.verify_message}). "
+                f"If it is self-signed, use {plain}+ssc://{place}."
+            )
+        if security and isinstance(cause, ssl.SSLError | ConnectionResetError):
+            return f"Neo4j at {shown} answers, but not over TLS. If TLS is off there, use {plain}://{place}."
+        if not security and "handshake" in str(cause).lower() and "timed out" not in str(cause).lower():
+            return (
+                f"Neo4j at {shown} answers, but not in plain Bolt. If it requires TLS, use {plain}+s://{place}, "
+                "or +ssc for a self-signed certificate. Otherwise check the port."
+            )
+    return None
 
 
 def is_out_of_memory(error: exceptions.Neo4jError) -> bool:

@@ -14,16 +14,16 @@ from hgmem.errors import StoreError
 from hgmem.stores.neo4j.connection import Connection
 
 _INDEXES = "SHOW INDEXES YIELD name, state WHERE name STARTS WITH 'hgmem_' RETURN name, state"
+_FILES = sorted((schema.FOLDER / "neo4j").glob("*.cypher"))
+VERSION = len(_FILES)
 _MARKER = "hgmem_format_"
 _WAIT_SECONDS = 600
 _ATTEMPTS = 8
 
 
 def refuse_newer(version: int) -> None:
-    if version > schema.FORMAT_VERSION:
-        raise StoreError(
-            f"The store has format {version}, and this hgmem reads up to {schema.FORMAT_VERSION}. Upgrade hgmem."
-        )
+    if version > VERSION:
+        raise StoreError(f"The store has format {version}, and this hgmem reads up to {VERSION}. Upgrade hgmem.")
 
 
 def migrate(connection: Connection) -> None:
@@ -32,11 +32,10 @@ def migrate(connection: Connection) -> None:
         states = dict(session.run(_INDEXES).values())
     version = max((int(name.removeprefix(_MARKER)) for name in states if name.startswith(_MARKER)), default=0)
     refuse_newer(version)
-    for file in sorted((schema.FOLDER / "neo4j").glob("*.cypher")):
-        if int(file.name.partition("_")[0]) > version:
-            text = re.sub(r"(?m)^//.*", "", file.read_text(encoding="utf-8"))
-            _apply(connection, [statement for statement in text.split(";") if statement.strip()])
-    if version < schema.FORMAT_VERSION or set(states.values()) != {"ONLINE"}:
+    for file in _FILES[version:]:
+        text = re.sub(r"(?m)^//.*", "", file.read_text(encoding="utf-8"))
+        _apply(connection, [statement for statement in text.split(";") if statement.strip()])
+    if version < VERSION or set(states.values()) != {"ONLINE"}:
         _await_indexes(connection)
 
 
@@ -63,11 +62,15 @@ def _await_indexes(connection: Connection) -> None:
     while True:
         states = connection.read(lambda tx: dict(tx.run(_INDEXES).values()))
         # An index on a public property may fail on another application's nodes, and hgmem does not need it.
-        needed = {name: state for name, state in states.items() if name.endswith(("_key", "_put", "_group", "_shelf"))}
+        needed = {
+            name: state
+            for name, state in states.items()
+            if name.endswith(("_key", "_put", "_group", "_shelf", "_page"))
+        }
         if failed := [name for name, state in needed.items() if state == "FAILED"]:
             raise StoreError(
                 f"Neo4j could not build the index {failed[0]}. "
-                f"Drop it and {_MARKER}{schema.FORMAT_VERSION}, and hgmem will create them again."
+                f"Drop it and every {_MARKER} index, and hgmem will create them again."
             )
         if "POPULATING" not in states.values():
             return

@@ -73,7 +73,9 @@ def _as_query_errors(timeout: float) -> Iterator[None]:
         if "TransactionTimedOut" in (error.code or ""):
             raise values.too_slow(timeout) from None
         if is_out_of_memory(error):
-            raise QueryError("The query passed the server's memory limit. Narrow its patterns.") from None
+            raise QueryError(
+                "The query passed the server's memory limit. Narrow it, or try when it is less busy."
+            ) from None
         if error.is_retryable():
             raise
         raise QueryError(error.message) from None

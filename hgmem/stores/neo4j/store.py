@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import secrets
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,13 +32,13 @@ LOAD_BATCH, LOAD_IN_STAGES = 2_000, 10_000  # nodes; a larger transaction can ou
 # A User node with no head is one whose drop has begun, or whose loading has not finished.
 HEAD = """
 MATCH (u:User {_hgmem_user: $user_id}) USING INDEX SEEK u:User(_hgmem_user)
-RETURN u._hgmem_format, u._hgmem_head
+RETURN u._hgmem_format, u._hgmem_head, u._hgmem_counts
 """
 # The head is read by a second statement, so that it is surely read after the lock is held.
 LOCK = "MERGE (u:User {_hgmem_user: $user_id}) SET u._hgmem_lock = true REMOVE u._hgmem_lock RETURN elementId(u)"
 SET_HEAD = """
 MERGE (u:User {_hgmem_user: $user_id})
-SET u._hgmem_format = $format, u._hgmem_head = $head, u._hgmem_model = $model
+SET u._hgmem_format = $format, u._hgmem_head = $head, u._hgmem_model = $model, u._hgmem_counts = $counts
 """
 # Marks a load in stages as one process's own. Whoever starts to drop the user clears it.
 SET_LOADER = "MATCH (u:User {_hgmem_user: $user_id}) SET u._hgmem_loader = $loader"
@@ -79,25 +82,26 @@ class Neo4jStore:
             raise
 
     def read(self, user_id: str, work: Callable[[View], T]) -> T:
-        return self._connection.read(lambda tx: work(Neo4jView(tx, user_id, _head(tx, user_id) or Head())))
+        return self._connection.read(lambda tx: work(_view(tx, user_id) or Neo4jView(tx, user_id, Head())))
 
     def write(self, user_id: str, work: Callable[[View], Change | None]) -> None:
         loader = secrets.token_hex(8)
 
         def transaction(tx: neo4j.ManagedTransaction) -> Change | None:
             """Returns the change if it is still to be loaded."""
-            element, head = _lock(tx, user_id)
-            if head is None:
+            element, view = _lock(tx, user_id)
+            if view is None:
                 raise _HalfDropped
-            change = work(Neo4jView(tx, user_id, head))
+            change = work(view)
             if change is None:
                 raise _NoChange
-            if not head.revision and len(change.put) > LOAD_IN_STAGES:
+            if not view.head.revision and len(change.put) > LOAD_IN_STAGES:
                 _set_head(tx, user_id, None)
                 tx.run(SET_LOADER, user_id=user_id, loader=loader).consume()
                 return change
-            Commit(tx, user_id, element, change).apply()
-            _set_head(tx, user_id, change.head)
+            before, commit = view.counts(), Commit(tx, user_id, element, change)
+            commit.apply()
+            _set_head(tx, user_id, change.head, commit.counts(before))
             return None
 
         while True:
@@ -118,7 +122,7 @@ class Neo4jStore:
                 raise StoreError("Another process wrote or erased while this user was being loaded. Run this again.")
             Commit(tx, user_id, element, Change(change.head, nodes)).apply()
             if not nodes:
-                _set_head(tx, user_id, change.head)
+                _set_head(tx, user_id, change.head, Counter(node.label for node in change.put))
                 tx.run(SET_LOADER, user_id=user_id, loader=None).consume()
 
         # Bare nodes first, so that every link finds its far end.
@@ -167,27 +171,34 @@ class Neo4jStore:
                 pass
 
 
-def _head(tx: neo4j.ManagedTransaction, user_id: str, *, locked: bool = False) -> Head | None:
+def _view(tx: neo4j.ManagedTransaction, user_id: str, *, locked: bool = False) -> Neo4jView | None:
     """None while the user is being dropped."""
     record = tx.run(HEAD, user_id=user_id).single()
     if record is None and locked:
         raise Overtaken
-    version, packed = record or (None, None)
+    version, head, counts = record or (None, None, None)
     if version is None:
-        return Head()
+        return Neo4jView(tx, user_id, Head())
     migrations.refuse_newer(version)
-    return _unpack_head(packed) if packed else None
+    if not head:
+        return None
+    if version == 1:  # whose heads name no format, and which kept no counts
+        return Neo4jView(tx, user_id, replace(_unpack_head(head), format=1))
+    return Neo4jView(tx, user_id, _unpack_head(head), json.loads(counts))
 
 
-def _lock(tx: neo4j.ManagedTransaction, user_id: str) -> tuple[str, Head | None]:
+def _lock(tx: neo4j.ManagedTransaction, user_id: str) -> tuple[str, Neo4jView | None]:
     element = tx.run(LOCK, user_id=user_id).single(strict=True)[0]
-    return element, _head(tx, user_id, locked=True)
+    return element, _view(tx, user_id, locked=True)
 
 
-def _set_head(tx: neo4j.ManagedTransaction, user_id: str, head: Head | None) -> None:
+def _set_head(
+    tx: neo4j.ManagedTransaction, user_id: str, head: Head | None, counts: dict[str, int] | None = None
+) -> None:
     packed = msgspec.msgpack.encode(head) if head else None
     model = head.model if head and not is_shadow(user_id) else None
-    tx.run(SET_HEAD, user_id=user_id, format=schema.FORMAT_VERSION, head=packed, model=model).consume()
+    counted = None if counts is None else json.dumps(counts, sort_keys=True)
+    tx.run(SET_HEAD, user_id=user_id, format=migrations.VERSION, head=packed, model=model, counts=counted).consume()
 
 
 def _drop_batch(user_id: str, tx: neo4j.ManagedTransaction) -> bool:

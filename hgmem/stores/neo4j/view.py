@@ -55,7 +55,7 @@ WITH n ORDER BY n._hgmem_shelf LIMIT $limit
 RETURN collect({columns})
 """
 PAGE = """
-MATCH (n:{label})
+MATCH (n:{label}) USING INDEX SEEK n:{label}(user_id, _hgmem)
 WHERE n.user_id = $user_id AND n._hgmem > $after
 WITH n ORDER BY n.user_id, n._hgmem LIMIT $limit
 RETURN collect({columns})
@@ -105,10 +105,13 @@ def _held_types(holder: str, other: str) -> str:
 class Neo4jView:
     """Implements `graph.View`."""
 
-    def __init__(self, tx: neo4j.ManagedTransaction, user_id: str, head: Head) -> None:
+    def __init__(
+        self, tx: neo4j.ManagedTransaction, user_id: str, head: Head, counts: dict[str, int] | None = None
+    ) -> None:
         self._tx = tx
         self._user_id = user_id
         self.head = head
+        self._counts = counts
 
     def get(self, ids: Iterable[str]) -> dict[str, Node]:
         return {node.id: node for label, chunk in by_label(ids) for node in self._nodes(GET, label, batch=batch(chunk))}
@@ -152,8 +155,11 @@ class Neo4jView:
     def counts(self) -> dict[str, int]:
         if not self.head.revision:
             return {}
+        if self._counts is not None:
+            return dict(self._counts)
+        # Format 1 kept no counts. They are stored from the user's next commit on.
         found = {label: self._one(render(COUNT, label), **put_range(self._user_id)) for label in schema.LABELS}
-        return {label: count for label, count in found.items() if count}
+        return {label: count for label, count in sorted(found.items()) if count}
 
     def _one(self, query: str, **parameters: Any) -> Any:
         return self._tx.run(query, parameters, user_id=self._user_id).single(strict=True)[0]
