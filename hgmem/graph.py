@@ -106,6 +106,8 @@ class Head:
     """Deletions up to this revision are no longer listed, so a cache at an earlier one cannot catch up."""
     format: int = schema.FORMAT_VERSION
     """That of the user's nodes. A store's migration leaves it as it was, for whoever upgrades the nodes to raise."""
+    unscrubbed: int = 0
+    """The revision of the last erasure, until its words have been wiped from the files."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +115,7 @@ class Change:
     """One atomic commit. Afterwards every link's far end exists."""
 
     head: Head
-    put: Sequence[Node] = ()
+    put: Collection[Node] = ()
     """New nodes, and whole replacements: links that a node no longer lists go."""
     delete: Collection[str] = field(default_factory=tuple)
 
@@ -169,6 +171,9 @@ class Store(Protocol):
 
     def users(self) -> list[str]:
         """Every user, sorted."""
+
+    def outdated(self) -> list[str]:
+        """The users whose `Head.format` is older than the schema's."""
 
     def model(self) -> str:
         """The embedding model of any one user, or "" if there is none."""

@@ -119,5 +119,5 @@ def advance(head: Head, model: str, delete: Sequence[str] = (), *, drop_caches: 
     revision = head.revision + 1
     deleted = head.deleted + tuple((revision, id_) for id_ in delete)
     if drop_caches or not head.epoch or len(deleted) > DELETIONS_KEPT:
-        return Head(revision, secrets.token_hex(8), model)
-    return Head(revision, head.epoch, model, deleted)
+        return Head(revision, secrets.token_hex(8), model, unscrubbed=head.unscrubbed)
+    return Head(revision, head.epoch, model, deleted, unscrubbed=head.unscrubbed)

@@ -22,7 +22,7 @@ def derive(user_id: str, view: View, prepared: Mapping[str, Prepared], summarise
             draft.put(node)
     for node in view.scan("Conversation"):
         draft.put(node._replace(data=_without_tail(node.data)))
-    ledger = msgspec.structs.replace(ledger_of(Draft(user_id, view)), refs=[])
+    ledger = msgspec.structs.replace(ledger_of(Draft(user_id, view)), refs=[], extractors={}, expiring=0)
     draft.put(Node(draft.id("User"), "User", {}, data=msgspec.json.encode(ledger)))
 
     reviser = Reviser(draft, summariser)

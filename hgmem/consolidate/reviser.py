@@ -9,7 +9,7 @@ from datetime import datetime
 import msgspec
 
 from hgmem import schema
-from hgmem.consolidate import entities, items, log, summaries
+from hgmem.consolidate import entities, items, log, message_keys, summaries
 from hgmem.consolidate.draft import Draft, properties
 from hgmem.consolidate.entity_resolution import EntityResolver, Ref, refs_of, resolve
 from hgmem.consolidate.resolved_claims import statements_of
@@ -37,6 +37,20 @@ class Ledger(msgspec.Struct):
     """How many messages have ever been added."""
     clustered: int = 0
     """What `arrived` was when the topics were last found."""
+    extractors: dict[str, int] = {}
+    """How many of the stored analyses each extractor made."""
+    expiring: int = 0
+    """How many of the stored messages have an expiry."""
+    rebuilding: tuple[str, int] | None = None
+    """The job of an unfinished rebuild, and the place in the order of arrival from which it goes on."""
+
+    def count(self, before: Sequence[Turn], after: Sequence[Turn]) -> None:
+        extractors = Counter(self.extractors)
+        for sign, turns in ((-1, before), (1, after)):
+            for turn in turns:
+                extractors[turn.notes.analysis.extractor] += sign
+                self.expiring += sign * ("expires_at" in turn.node.props)
+        self.extractors = dict(sorted((+extractors).items()))
 
     @property
     def due(self) -> bool:
@@ -73,6 +87,8 @@ class Reviser:
         """Also brings in any change made to the ledger's owners or merges."""
         draft, old_resolver = self.draft, self.resolver
         before = [*removed, *map(Turn.of, draft.get(turn.id for turn in changed).values())]
+        added, changed = ([message_keys.filed(draft, turn) for turn in turns] for turns in (added, changed))
+        self.ledger.count(before, [*added, *changed])
         self._refs.subtract(ref for turn in before for ref in refs_of(turn))
         self._refs.update(ref for turn in (*added, *changed) for ref in refs_of(turn))
         self._refs = +self._refs

@@ -39,6 +39,8 @@ class Notes(msgspec.Struct, frozen=True, omit_defaults=True):
     forwarded: bool = False
     marks: tuple[Mark, ...] = ()
     uses: int = 0
+    staged: bytes = b""
+    """What an unfinished rebuild has made of it, which is not in force yet."""
 
 
 class Prepared(NamedTuple):
@@ -147,7 +149,7 @@ class Turn:
         claims = tuple(claim for claim in analysis.claims if not claim.from_previous)
         text = self.node.props["text"].casefold()
         mentions = tuple(mention for mention in analysis.mentions if mention.text.casefold() in text)
-        return self.noting(after="", analysis=replace(analysis, claims=claims, mentions=mentions))
+        return self.noting(after="", staged=b"", analysis=replace(analysis, claims=claims, mentions=mentions))
 
 
 def relinked(node: Node, types: tuple[str, ...], links: list[Link]) -> Node:

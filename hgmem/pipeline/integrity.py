@@ -12,7 +12,7 @@ from hgmem import schema
 from hgmem.consolidate import rebuilding
 from hgmem.consolidate.highlights import Extractive
 from hgmem.consolidate.turns import Turn, message_id
-from hgmem.graph import Node, Store, View, label_of, node_id
+from hgmem.graph import META, Node, Store, View, label_of, node_id
 
 T = TypeVar("T")
 
@@ -52,6 +52,8 @@ def _faults(node: Node, nodes: Mapping[str, Node]) -> Iterator[str]:
         return
     known = schema.LABELS[node.label]["properties"]
     for name, value in node.props.items():
+        if name.startswith(META) and node.label == "Message":
+            continue
         if name not in known or not isinstance(value, _TYPES[known[name]["type"]]):
             yield f"has a property {name!r} that the schema does not allow"
     for start, type_, end, _ in node.edges():

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -48,6 +49,7 @@ DROP_USER = "MATCH (u:User {_hgmem_user: $user_id}) DETACH DELETE u"
 EVERY_USER = "MATCH (u:User) USING INDEX u:User(_hgmem_user) WHERE u._hgmem_user IS NOT NULL "
 USERS = EVERY_USER + "AND u._hgmem_head IS NOT NULL RETURN collect(u._hgmem_user)"
 HALF_DROPPED = EVERY_USER + "AND u._hgmem_head IS NULL RETURN collect(u._hgmem_user)"
+OUTDATED = EVERY_USER + "AND u._hgmem_format < $format AND u._hgmem_head IS NOT NULL RETURN collect(u._hgmem_user)"
 MODEL = EVERY_USER + "AND u._hgmem_model <> '' RETURN u._hgmem_model LIMIT 1"
 
 _unpack_head = msgspec.msgpack.Decoder(Head).decode
@@ -126,9 +128,9 @@ class Neo4jStore:
                 tx.run(SET_LOADER, user_id=user_id, loader=None).consume()
 
         # Bare nodes first, so that every link finds its far end.
-        for nodes in ([Node(node.id, node.label, {}) for node in change.put], change.put):
-            for start in range(0, len(nodes), LOAD_BATCH):
-                self._connection.write(partial(stage, nodes[start : start + LOAD_BATCH]))
+        for nodes in ((Node(node.id, node.label, {}) for node in change.put), iter(change.put)):
+            while batch := list(islice(nodes, LOAD_BATCH)):
+                self._connection.write(partial(stage, batch))
         self._connection.write(partial(stage, ()))
 
     def drop(self, user_id: str) -> None:
@@ -148,6 +150,9 @@ class Neo4jStore:
 
     def users(self) -> list[str]:
         return sorted(self._values(USERS)[0])
+
+    def outdated(self) -> list[str]:
+        return sorted(self._connection.read(lambda tx: tx.run(OUTDATED, format=schema.FORMAT_VERSION).value())[0])
 
     def model(self) -> str:
         return next(iter(self._values(MODEL)), "")
@@ -198,7 +203,8 @@ def _set_head(
     packed = msgspec.msgpack.encode(head) if head else None
     model = head.model if head and not is_shadow(user_id) else None
     counted = None if counts is None else json.dumps(counts, sort_keys=True)
-    tx.run(SET_HEAD, user_id=user_id, format=migrations.VERSION, head=packed, model=model, counts=counted).consume()
+    version = head.format if head else migrations.VERSION
+    tx.run(SET_HEAD, user_id=user_id, format=version, head=packed, model=model, counts=counted).consume()
 
 
 def _drop_batch(user_id: str, tx: neo4j.ManagedTransaction) -> bool:

@@ -7,11 +7,13 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec.json import encode
 
+from hgmem import schema
 from hgmem.errors import StoreError
 from hgmem.graph import Change, View, is_shadow
 from hgmem.stores.sqlite.file import File, error_code, patiently
@@ -21,10 +23,12 @@ from hgmem.stores.sqlite.view import BY_ID, SqliteView, decode_head, each
 T = TypeVar("T")
 
 _SCRUB_PATIENCE_SECONDS = 60
+_BATCH = 5_000
 
 _SET_HEAD = """
 INSERT INTO users (id, head) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET head = excluded.head
 """
+_OUTDATED = "SELECT id FROM users WHERE json_extract(CAST(head AS TEXT), '$.format') < ?"
 _PUT = f"""
 INSERT INTO nodes (n, user, revision, {COLUMNS}) VALUES ({", ".join("?" * 12)})
 ON CONFLICT (n) DO UPDATE SET
@@ -48,7 +52,7 @@ class SqliteStore:
             change = work(view)
             if change is not None:
                 made = db.execute(_SET_HEAD, (user_id, encode(change.head))).lastrowid
-                _apply(db, view.number or made, change, Counter(view.counts()))
+                apply(db, view.number or made, change, Counter(view.counts()))
                 db.commit()
 
     def drop(self, user_id: str) -> None:
@@ -78,6 +82,9 @@ class SqliteStore:
     def users(self) -> list[str]:
         return self._file.read(lambda db: sorted(id_ for (id_,) in db.execute("SELECT id FROM users")))
 
+    def outdated(self) -> list[str]:
+        return self._file.read(lambda db: sorted(id_ for (id_,) in db.execute(_OUTDATED, (schema.FORMAT_VERSION,))))
+
     def model(self) -> str:
         def first(db: sqlite3.Connection) -> str:
             rows = db.execute("SELECT id, head FROM users ORDER BY n")
@@ -100,6 +107,14 @@ class SqliteStore:
                     "bytes remain in the file. Run `hgmem scrub` when that process has finished."
                 )
             time.sleep(0.05)
+
+
+def apply(db: sqlite3.Connection, user: int | None, change: Change, counts: Counter[str]) -> None:
+    """Write a change's nodes a batch at a time, since a whole user's may be streaming in."""
+    nodes, delete = iter(change.put), change.delete
+    while (batch := list(islice(nodes, _BATCH))) or delete:
+        _apply(db, user, Change(change.head, batch, delete), counts)
+        delete = ()
 
 
 def _apply(db: sqlite3.Connection, user: int | None, change: Change, counts: Counter[str]) -> None:
