@@ -10,7 +10,7 @@ import msgspec
 
 from hgmem.consolidate.draft import properties
 from hgmem.graph import Link, Node, node_id
-from hgmem.records import Analysis, Message
+from hgmem.records import Analysis, Claim, Message
 
 UNDATED = -1e12  # sorts before every real time
 META = "meta_"  # starts the name of each property that holds the caller's metadata
@@ -26,6 +26,9 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     at: datetime
     value: str = ""
     polarity: str = ""
+    anchor: Claim | None = None
+    """The claim as it was extracted then, by whose span and words another extractor's is found."""
+    dates: tuple[datetime, datetime] | None = None
 
 
 class Notes(msgspec.Struct, frozen=True, omit_defaults=True):
