@@ -87,6 +87,11 @@ class Draft:
         """Everything that was put."""
         return {id_: node for id_, node in self._pending.items() if node is not None}
 
+    def differences(self) -> list[tuple[Node | None, Node | None]]:
+        """Each node that has changed so far, as stored and as it is now."""
+        pairs = ((self._stored.get(id_), node) for id_, node in self._pending.items())
+        return [(old, new) for old, new in pairs if old != new]
+
     def change(self, model: str, *, drop_caches: bool = False) -> Change | None:
         """What to commit, or None if nothing differs."""
         put = [node for id_, node in self.nodes().items() if node != self._stored.get(id_)]
