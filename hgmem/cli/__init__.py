@@ -23,7 +23,7 @@ _COMMANDS = {
         **dict.fromkeys(("search", "context", "profile", "timeline", "history", "cypher", "stats"), "query"),
         **dict.fromkeys(("get", "get-all"), "listing"),
     },
-    "Explore and serve": {"explore": "serve", "mcp": "serve"},
+    "Explore and serve": dict.fromkeys(("explore", "serve", "mcp"), "serve"),
     "Improve": {
         **dict.fromkeys(("feedback", "retract", "correct", "pin", "merge"), "corrections"),
         "eval": "evaluate",

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import importlib.util
+import os
+import secrets
 import tempfile
 import webbrowser
 from pathlib import Path
+from typing import Any
 
 import click
 
 from hgmem.cli import options, output
 from hgmem.errors import HgmemError
+
+_SHORT_TOKEN = 16
+_allow_forget = click.option("--allow-forget", is_flag=True, help="Also offer the MCP tool that erases messages.")
 
 
 @click.command()
@@ -32,13 +38,76 @@ def explore(db: str, user: str | None, path: str | None) -> None:
 @options.db
 @options.user
 @click.option("--agent", metavar="NAME", help="Recorded with what this agent stores. Default: the client's own name.")
-@click.option("--allow-forget", is_flag=True, help="Also offer the tool that erases messages.")
+@_allow_forget
 def mcp(db: str, user: str | None, agent: str | None, allow_forget: bool) -> None:
     """Serve one user's memory to an agent, by MCP over stdio."""
-    if importlib.util.find_spec("mcp") is None:
-        raise HgmemError("The MCP server needs the MCP SDK. Run `pip install 'hgmem[mcp]'`.")
+    _require("mcp", "mcp")
     from hgmem.server.mcp import server
 
     with options.open_user(db, user, create=True) as (memory, user):
         memory.stats(user)  # a user id that cannot be used fails now, and not in every call
         server(memory, user, agent=agent, allow_forget=allow_forget).run("stdio")
+
+
+@click.command()
+@options.db
+@click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen. Default: 127.0.0.1.")
+@click.option("--port", default=8765, type=click.IntRange(0, 65535), metavar="N", help="Default: 8765. 0 picks one.")
+@click.option("--user", metavar="ID", help="Limit $HGMEM_TOKEN, or the token that is made, to this user.")
+@click.option("--read-only", is_flag=True, help="Limit that token to reading.")
+@click.option("--tokens", type=click.Path(path_type=Path), metavar="FILE", help="A TOML file of more tokens.")
+@click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="Answer to this name too. Repeatable.")
+@click.option("--allow-origin", "origins", multiple=True, metavar="URL", help="Let this site's pages call. Repeatable.")
+@click.option(
+    "--rate",
+    default=30_000,
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="A token's requests a minute. Default: 30000.",
+)
+@_allow_forget
+@options.model
+@options.ontology
+def serve(
+    db: str,
+    host: str,
+    port: int,
+    user: str | None,
+    read_only: bool,
+    tokens: Path | None,
+    hosts: tuple[str, ...],
+    model: str | None,
+    ontology: str | None,
+    **settings: Any,
+) -> None:
+    """Serve memories over HTTP and MCP, to whoever has a token.
+
+    The token is $HGMEM_TOKEN. If there is none, and no --tokens, one is made and printed.
+    """
+    _require("server", "fastapi", "uvicorn", "limits", "mcp")
+    from hgmem.server import access, app, running
+
+    given = os.environ.get("HGMEM_TOKEN")
+    made = None if given or tokens else secrets.token_urlsafe(32)
+    grants = access.read_grants(tokens) if tokens else []
+    if given or made:
+        grants.append(access.grant(token=given or made, user=user, read_only=read_only))
+    elif user is not None or read_only:
+        raise click.UsageError("--user and --read-only limit $HGMEM_TOKEN. Limit those in --tokens in that file.")
+    if any(len(one.token) < _SHORT_TOKEN for one in grants):
+        output.say(f"A token has under {_SHORT_TOKEN} characters, so it could be guessed.", err=True)
+    with (
+        running.listen(host, port) as listener,
+        options.open_memory(db, create=True, embedder=model, ontology=ontology) as memory,
+    ):
+        served = app.create(memory, grants, hosts=[*hosts, running.url(listener).removeprefix("http://")], **settings)
+        memory.warm(user)
+        if made:
+            output.say(f"Token: {made}")
+        output.say(f"Serving at {running.url(listener)}")
+        running.run(served, listener)
+
+
+def _require(extra: str, *packages: str) -> None:
+    if missing := [name for name in packages if importlib.util.find_spec(name) is None]:
+        raise HgmemError(f"This needs {', '.join(missing)}. Run `pip install 'hgmem[{extra}]'`.")

@@ -5,15 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from hgmem.graph import View
 from hgmem.pipeline import arguments
 from hgmem.pipeline.engine import Engine
 from hgmem.recall import Index
-
-if TYPE_CHECKING:
-    pass
 
 T = TypeVar("T")
 Path = str | os.PathLike[str]

@@ -14,7 +14,7 @@ from mcp.types import Implementation
 from hgmem import Memory, schema
 from hgmem.server.mcp import REPLY_LENGTH, server
 
-TOOLS = {"remember", "search", "context", "profile", "timeline", "cypher", "feedback"}
+TOOLS = {"remember", "search", "context", "profile", "timeline", "cypher", "schema", "feedback", "retract"}
 
 
 def command(db, *flags):
@@ -91,7 +91,8 @@ def test_no_tool_reaches_another_user_or_writes_through_cypher(memory):
     async def dialogue(client):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert not any("user" in name for tool in tools.values() for name in tool.input_schema["properties"])
-        assert schema.describe() in tools["cypher"].description
+        assert max(len(tool.description) for tool in tools.values()) < 2048
+        assert await ask(client, "schema") == schema.describe()
         replies = [
             await ask(client, "search", query="Where have I been?"),
             await ask(client, "context", query="Where have I been?"),
@@ -125,6 +126,18 @@ def test_feedback_and_forgetting_take_the_ids_that_tools_give(embedded):
         assert "jazz" not in await ask(client, "profile")
 
     talk(server(embedded, "ana", allow_forget=True), dialogue)
+
+
+def test_a_note_is_replaced_by_its_key_pinned_and_retracted(embedded):
+    async def dialogue(client):
+        await ask(client, "remember", text="Staging listens on 7000.", key="port")
+        note = (await ask(client, "remember", text="Staging listens on 7443.", key="port", pinned=True)).split()[-1]
+        assert [hit.id for hit in embedded.get_all("ana", "fact")] == [note.rstrip(".")]
+        assert "pinned" in set(embedded.history(note.rstrip("."), "ana")["action"])
+        await ask(client, "retract", item=note.rstrip("."))
+        assert "7443" not in await ask(client, "profile")
+
+    talk(server(embedded, "ana"), dialogue)
 
 
 def test_replies_are_bounded_and_say_what_is_cut(tessa):
