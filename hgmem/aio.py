@@ -106,6 +106,8 @@ class AsyncMemory:
     merge = _awaitable(Memory.merge)
     set_owner = _awaitable(Memory.set_owner)
     forget = _awaitable(Memory.forget)
+    scrub = _awaitable(Memory.scrub)
+    extractors = _awaitable(Memory.extractors)
     rebuild = _awaitable(Memory.rebuild)
     check = _awaitable(Memory.check)
     copy = _awaitable(Memory.copy)

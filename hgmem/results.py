@@ -165,6 +165,8 @@ class Erasure:
     messages: Sequence[Message]
     removed: Mapping[str, int]
     """How many fewer nodes each label has."""
+    edited: int = 0
+    """How many titles, conversation ids, corrections and names of the owner lost an entity's name."""
 
 
 def _day(at: datetime | None) -> str:

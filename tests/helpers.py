@@ -6,12 +6,12 @@ import pathlib
 import subprocess
 import sys
 
-from hgmem.pipeline.integrity import all_nodes
+from hgmem.consolidate.rebuilding import everything
 
 
 def nodes(memory, user_id):
     """Everything stored of a user, private data included."""
-    return memory._engine.store.read(user_id, all_nodes)
+    return memory._engine.store.read(user_id, lambda view: {node.id: node for node in everything(view)})
 
 
 def rows(memory, query, user_id="ana", **parameters):

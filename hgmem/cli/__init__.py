@@ -29,7 +29,7 @@ _COMMANDS = {
         "eval": "evaluate",
     },
     "Look after": {
-        **dict.fromkeys(("forget", "rebuild", "check", "copy", "export", "import"), "admin"),
+        **dict.fromkeys(("forget", "scrub", "rebuild", "check", "copy", "export", "import"), "admin"),
         "fetch-models": "models",
         "warm": "ingest",
     },

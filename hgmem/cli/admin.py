@@ -16,47 +16,75 @@ _replace = click.option("--replace", is_flag=True, help="Overwrite a user whom t
 @click.command()
 @options.db
 @options.user
-@click.option("--message", metavar="ID", help="A hit's id, or a message's source id.")
+@click.option(
+    "--message", metavar="ID", help="A message's source id or hit id, or a fact's id for the messages behind it."
+)
 @click.option("--conversation", metavar="ID", help="A conversation's id.")
 @click.option("--entity", metavar="NAME", help="Whatever mentions, or was said by, this name.")
 @click.option("--before", metavar="DATE", help="Whatever was said before this date.")
+@options.where
 @click.option("--everything", is_flag=True, help="The whole user, who must be named with --user.")
 @click.option("--dry-run", is_flag=True, help="List what would go, and erase nothing.")
+@click.option("--no-scrub", is_flag=True, help="Erase at once, and leave wiping the file to `hgmem scrub`.")
 @options.as_json
-def forget(db: str, user: str | None, dry_run: bool, as_json: bool, **conditions: Any) -> None:
+def forget(db: str, user: str | None, dry_run: bool, no_scrub: bool, as_json: bool, **conditions: Any) -> None:
     """Erase messages, and all that was derived from them."""
     if conditions["everything"] and user is None:
         raise click.UsageError("--everything erases a whole user. Name them with --user.")
     with options.open_memory(db) as memory:
         # Erasing a user who is gone already is no mistake: it finishes a wipe that was cut off.
         user = options.chosen_user(memory, user, create=conditions["everything"])
-        erasure = memory.forget(user, dry_run=dry_run, **conditions)
+        erasure = memory.forget(user, dry_run=dry_run, scrub=not no_scrub, **conditions)
     if as_json:
         return output.say_json(erasure)
-    if not erasure.removed:
+    if not erasure.removed and not erasure.edited:
         return output.say("No message matches.")
     for message in erasure.messages[:_MESSAGES_SHOWN] if dry_run else ():
         day = f"{message.at:%Y-%m-%d}" if message.at else "undated   "
         output.say(f"{day}  {output.line(f'{message.speaker}: {message.text}', 100)}")
     if dry_run and len(erasure.messages) > _MESSAGES_SHOWN:
         output.say(f"... and {len(erasure.messages) - _MESSAGES_SHOWN:,} more, which --json lists.")
+    if erasure.edited:
+        verb = "Would take" if dry_run else "Took"
+        output.say(f"{verb} the name out of {erasure.edited:,} titles, ids, corrections or names of the owner.")
     counts = ", ".join(f"{count:,} {label}" for label, count in erasure.removed.items())
-    return output.say(f"{'Would erase' if dry_run else 'Erased'} these nodes: {counts}.")
+    return output.say(f"{'Would erase' if dry_run else 'Erased'} these nodes: {counts}.") if counts else None
+
+
+@click.command()
+@options.db
+@options.as_json
+def scrub(db: str, as_json: bool) -> None:
+    """Erase expired messages, and wipe all erased words from the store's files."""
+    with options.open_memory(db) as memory:
+        expired = memory.scrub()
+    if as_json:
+        return output.say_json({"expired": expired})
+    for user, count in expired.items():
+        output.say(f"Erased {count:,} expired message{'s' * (count != 1)} of {user}.")
+    return output.say("Scrubbed the store.")
 
 
 @click.command()
 @options.db
 @options.any_user
+@click.option(
+    "--stage", type=click.Choice(["extract", "embed", "derive"]), help="Run only this model, or with `derive` none."
+)
+@click.option("--overwrite", is_flag=True, help="Also replace what an LLM or a custom extractor found.")
 @options.model
+@options.ontology
 @options.workers
 @options.as_json
-def rebuild(db: str, user: str | None, model: str | None, workers: int | None, as_json: bool) -> None:
-    """Derive everything again from the stored messages."""
-    with options.open_memory(db, embedder=model, workers=workers) as memory:
+def rebuild(
+    db: str, user: str | None, stage: str | None, overwrite: bool, model: str | None, as_json: bool, **settings: Any
+) -> None:
+    """Derive everything again from the stored messages. If it is cut off, run it again to go on."""
+    with options.open_memory(db, embedder=model, **settings) as memory:
         users = memory.users() if user is None else [options.chosen_user(memory, user)]
         counts = {name: memory.stats(name)["Message"] for name in users}
         with output.progress("Rebuilding", sum(counts.values())) as advance:
-            memory.rebuild(user, progress=advance)
+            memory.rebuild(user, stage=stage, overwrite=overwrite, progress=advance)
     _say_counts("Rebuilt", counts, as_json)
 
 

@@ -189,9 +189,12 @@ _LAYERS = {
 @options.as_json
 def stats(db: str, user: str | None, as_json: bool) -> None:
     """Show the users, and what each layer holds."""
+    from hgmem.pipeline.models import is_older
+
     with options.open_memory(db) as memory:
         users = memory.users() if user is None else [options.chosen_user(memory, user)]
         counts = {name: memory.stats(name) for name in users}
+        older = {name: sum(n for by, n in memory.extractors(name).items() if is_older(by)) for name in users}
     if as_json:
         return output.say_json(counts)
     for name, own in counts.items():
@@ -201,4 +204,6 @@ def stats(db: str, user: str | None, as_json: bool) -> None:
                 "\xa0", " "
             )
         )
+        if older[name]:
+            output.say(f"  An older extractor read {older[name]:,} of the messages. `hgmem rebuild` reads them again.")
     return None if counts else output.say("This store is empty. Add to it with `hgmem ingest`.")

@@ -28,7 +28,7 @@ class Form(NamedTuple):
     alias: str = ""
 
 
-_decode = msgspec.json.Decoder(list[tuple[Form, int]]).decode
+forms_in = msgspec.json.Decoder(list[tuple[Form, int]]).decode
 
 
 def _form(how: str, who: ResolvedEntity, alias: str = "") -> tuple[str, Form]:
@@ -72,7 +72,7 @@ def update(draft: Draft, before: Counter[tuple[str, Form]], after: Counter[tuple
             changes[id_][form] = difference
     stored = draft.get(changes)
     for id_, change in changes.items():
-        forms = Counter(dict(_decode(stored[id_].data)) if id_ in stored else {})
+        forms = Counter(dict(forms_in(stored[id_].data)) if id_ in stored else {})
         forms.update(change)
         if forms := +forms:
             draft.put(_node(id_, forms))
@@ -83,7 +83,7 @@ def update(draft: Draft, before: Counter[tuple[str, Form]], after: Counter[tuple
 
 def times(node: Node, how: str) -> int:
     """How often an entity has spoken, been mentioned, or been the subject of a claim."""
-    return sum(count for form, count in _decode(node.data) if form.how == how)
+    return sum(count for form, count in forms_in(node.data) if form.how == how)
 
 
 def _node(id_: str, forms: Counter[Form]) -> Node:

@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import NamedTuple
 
-from hgmem.consolidate import erasure, log
+import msgspec
+
+from hgmem.consolidate import erasure, log, message_keys
+from hgmem.consolidate.draft import Draft
+from hgmem.consolidate.erased_names import telling_words
 from hgmem.consolidate.reviser import Reviser
+from hgmem.consolidate.tombstones import tombstone
 from hgmem.consolidate.turns import Arrival, Turn, message_id
 from hgmem.errors import InputError
-from hgmem.graph import Change, View, node_id
+from hgmem.graph import Change, View
 from hgmem.pipeline.engine import Engine
+from hgmem.pipeline.forgetting import unscrubbed
 from hgmem.pipeline.ingest import Ingest, Options, replies
-from hgmem.pipeline.models import choose_embedder
+from hgmem.pipeline.models import NOTE, choose_embedder
 from hgmem.records import Message
 from hgmem.results import Report
 
@@ -110,20 +117,42 @@ def _apply(engine: Engine, user_id: str, edits: Sequence[tuple[Message, Turn]]) 
             return None
         reviser = engine.reviser(user_id, view)
         _swap(reviser, [(one, stored[_key(one.message)]) for one in changed])
-        return reviser.draft.change(view.head.model)
+        change = reviser.draft.change(view.head.model)
+        return change and unscrubbed(change)
 
     engine.write(user_id, work)
     return len(changed)
 
 
-def _swap(reviser: Reviser, swaps: list[tuple[Arrival, list[Turn]]]) -> None:
+def _take_out(reviser: Reviser, swaps: list[tuple[Arrival, list[Turn]]]) -> None:
+    """Remove the old versions. A conversation keeps its title, unless that echoes words which the edit drops."""
     draft = reviser.draft
-    erasure.erase(reviser, [old.node for _, olds in swaps for old in olds], None)
-    for stone in draft.get(erasure.tombstone(draft.user_id, arrival.id).id for arrival, _ in swaps):
-        draft.delete(stone)
+    homes = {key: draft.one(log.conversation_id(draft, key)) for key in {one.message.conversation for one, _ in swaps}}
+    words = defaultdict[str, set[str]](set)
+    for arrival, olds in swaps:
+        said = telling_words(" ".join(old.message.text for old in olds))
+        words[arrival.message.conversation] |= said - telling_words(arrival.message.text)
+    untitled = {node.id for node in erasure.echoing(draft, words)}
+    erasure.take_out(reviser, [old for _, olds in swaps for old in olds], untitled)
+    for home in homes.values():
+        if home and not draft.one(home.id):  # it had no other message
+            draft.put(home._replace(data=msgspec.json.encode(log.Thread(untitled=log.thread_of(home.data).untitled))))
+            if home.id in untitled:
+                log.untitle(draft, draft.get([home.id])[home.id])
+
+
+def _swap(reviser: Reviser, swaps: list[tuple[Arrival, list[Turn]]]) -> None:
+    draft, gone = reviser.draft, [old for _, olds in swaps for old in olds]
+    _take_out(reviser, swaps)
+    # The old wording alone is kept from coming back, since the message itself lives on.
+    stones = {id_: tombstone(draft.user_id, id_) for id_ in (*(old.id for old in gone), *(new.id for new, _ in swaps))}
+    draft.get(stone.id for stone in stones.values())
+    for old in gone:
+        draft.put(stones[old.id])
     turns = []
     for arrival, olds in swaps:
         old = olds[-1]
+        draft.delete(stones[arrival.id].id)
         [turn] = log.admit(draft, [arrival], old.notes.order[1])
         kept = {"order": old.notes.order} if old.at == turn.at else {}
         # Corrections are of the words, so they outlast only an edit that leaves the words alone.
@@ -139,12 +168,11 @@ def _key(message: Message) -> Key:
 def _versions(view: View, user_id: str, keys: Iterable[Key]) -> dict[Key, list[Turn]]:
     """The stored messages with each key, in order of arrival. Adding an id again without `replace` makes several."""
     keys = set(keys)
-    episodes = view.group(["Episode"], {node_id("Conversation", user_id, conversation) for conversation, _ in keys})
-    nodes = view.holders("Message", [node.id for node in episodes]) if episodes else []
+    nodes = message_keys.by_source(Draft(user_id, view), {source_id for _, source_id in keys})
     turns = [Turn.of(node) for node in nodes if (node.props["conversation"], node.props["source_id"]) in keys]
     found: dict[Key, list[Turn]] = {}
     for turn in sorted(turns, key=lambda turn: turn.notes.order[1]):
-        if turn.notes.analysis.extractor == "note":
+        if turn.notes.analysis.extractor == NOTE:
             raise InputError("A note cannot be edited with `replace`. Remember it again under the same key.")
         found.setdefault(_key(turn.message), []).append(turn)
     return found

@@ -21,6 +21,7 @@ from hgmem.pipeline.executors import Workers
 from hgmem.pipeline.indexes import Indexes
 from hgmem.pipeline.listing import Listings
 from hgmem.pipeline.models import Models, choose_embedder, embedder_named
+from hgmem.pipeline.upgrade import upgrade_store
 from hgmem.recall import Index, Request
 from hgmem.records import Embedder, Extractor, Message, Summariser
 
@@ -52,6 +53,7 @@ class Engine:
         self.workers = Workers(workers)
         self._reranker = reranker
         self._cypher: Cypher | None = None
+        upgrade_store(store)
         self._begin()
         forks.watch(self)
 
@@ -119,8 +121,7 @@ class Engine:
             return self._cypher
 
     def wipe(self) -> None:
-        """Clear erased words out of the caches and the store's files."""
-        self.indexes.scrub()
+        """Clear erased words out of the store's files and of the caches that users share."""
         self._drop_caches()
         self.store.scrub()
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import os
-import tempfile
+import secrets
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from hgmem import store_files
 from hgmem.errors import InputError
 from hgmem.graph import Store, View
 from hgmem.pipeline import transfer
@@ -26,7 +27,7 @@ def export(
         raise InputError(f"{format_!r} is not an export format. Choose from {', '.join(FORMATS)}.")
     if format_ == "jsonl":
         with _replacing(path) as file:
-            transfer.write(transfer.snapshots(store, user_id), file)
+            transfer.export(store, user_id, file)
         return
     if len(users) != 1:
         raise InputError(f"A {format_} export is of one user. Name the user.")
@@ -45,6 +46,8 @@ def export(
 def _replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file that only its owner can read, and that takes the path's place once it is complete."""
     target = Path(path).expanduser().resolve()
+    store_files.refuse(target)
+    partial = target.with_name(f"{target.name[:50]}.{secrets.token_hex(4)}.partial")
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"{target} is not a regular file. Give the name of a file to write.")
@@ -52,11 +55,29 @@ def _replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             with target.open("rb") as old:
                 if old.read(len(_SQLITE)) == _SQLITE:
                     raise InputError(f"{target} is a database, and would be lost. Give another name to write to.")
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".hgmem-") as folder:
-            draft = Path(folder, target.name)
-            draft.touch(mode=0o600)
-            with draft.open("wb") as file:
-                yield file
-            draft.replace(target)
+        with _unfinished(partial) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from None
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+@contextlib.contextmanager
+def _unfinished(path: Path) -> Iterator[BinaryIO]:
+    """On Linux the file gets its name only once it is complete, so a kill leaves nothing. Elsewhere it is in sight."""
+    with contextlib.ExitStack() as stack:
+        try:
+            descriptors = os.open("/proc/self/fd", os.O_RDONLY)
+            stack.callback(os.close, descriptors)
+            nameless = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o600)  # type: ignore[attr-defined, unused-ignore]
+        except (AttributeError, OSError):
+            path.touch(mode=0o600, exist_ok=False)
+            yield stack.enter_context(path.open("wb"))
+        else:
+            yield stack.enter_context(open(nameless, "wb"))
+            os.link(str(nameless), path, src_dir_fd=descriptors)

@@ -65,9 +65,10 @@ class Indexes:
             ):
                 self._cached.popitem(last=False)
 
-    def scrub(self) -> None:
-        """Leave no erased words in any index."""
-        self.close()
+    def scrub(self, user_id: str) -> None:
+        """Leave no erased words in a user's index."""
+        with self._lock:
+            self._cached.pop(user_id, None)
 
     def close(self) -> None:
         with self._lock:

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from hgmem import filters
 from hgmem.consolidate import corrections, log
 from hgmem.consolidate.draft import Draft
-from hgmem.consolidate.erasure import tombstone
 from hgmem.consolidate.reviser import Reviser, ledger_of
+from hgmem.consolidate.tombstones import WHATSAPP, Tombstones, tombstone
 from hgmem.consolidate.turns import Arrival, Prepared, message_id
 from hgmem.graph import Change, View, shadow_of
 from hgmem.pipeline import arguments, whatsapp_overlap
@@ -125,17 +125,14 @@ class Ingest:
         account, store = self._accounts[user_id], self._engine.store
         messages = self._rejoined(user_id, messages)
         ids = [message_id(user_id, message) for message in messages]
+        forgotten: set[str] = set()
+        for keeper in (user_id, shadow_of(user_id)):
+            erased, messages = store.read(keeper, functools.partial(self._screened, user_id, keeper, ids, messages))
+            forgotten |= erased
         unseen = {message.conversation for message in messages} - account.last.keys()
-        known, forgotten, tails = store.read(
-            user_id,
-            lambda view: (
-                view.known(ids),
-                self._forgotten(view, user_id, ids),
-                log.last_messages(Draft(user_id, view), unseen),
-            ),
+        known, tails = store.read(
+            user_id, lambda view: (view.known(ids), log.last_messages(Draft(user_id, view), unseen))
         )
-        shadow = shadow_of(user_id)
-        forgotten |= store.read(shadow, lambda view: self._forgotten(view, user_id, ids, shadow))
         account.last |= {conversation: (turn.id, turn.message) for conversation, turn in tails.items()}
 
         waiting = []
@@ -157,23 +154,23 @@ class Ingest:
         return waiting
 
     def _rejoined(self, user_id: str, messages: list[Message]) -> list[Message]:
-        homes = self._accounts[user_id].homes
-        for key in {
-            message.conversation for message in messages if message.source == whatsapp_overlap.SOURCE
-        } - homes.keys():
-            opening = [message for message in messages if message.conversation == key]
-            homes[key] = self._engine.store.read(
-                user_id, functools.partial(whatsapp_overlap.stored_conversation, user_id, opening)
-            )
+        homes, openings = self._accounts[user_id].homes, defaultdict(list)
+        for message in messages:
+            if message.source == WHATSAPP and message.conversation not in homes:
+                openings[message.conversation].append(message)
+        for key, opening in openings.items():
+            homes[key] = whatsapp_overlap.stored_conversation(self._engine.store, user_id, opening)
         return [
             replace(one, conversation=homes[one.conversation]) if one.conversation in homes else one for one in messages
         ]
 
-    def _forgotten(self, view: View, user_id: str, ids: list[str], keeper: str = "") -> set[str]:
-        if self._options.restore or not view.head.revision:
-            return set()
-        stones = {tombstone(keeper or user_id, tombstone(user_id, id_).id if keeper else id_).id: id_ for id_ in ids}
-        return {stones[stone] for stone in view.known(stones)}
+    def _screened(
+        self, user_id: str, keeper: str, ids: list[str], messages: list[Message], view: View
+    ) -> tuple[set[str], list[Message]]:
+        """The ids of the forgotten messages, and all the messages less the titles and ids that were erased."""
+        stones, restore = Tombstones(user_id, view, shadow=keeper != user_id), self._options.restore
+        forgotten = set() if restore else stones.forgotten(dict(zip(ids, messages, strict=True)))
+        return forgotten, stones.masked(messages, titles=not restore)
 
     def _commit(self, user_id: str, waiting: list[_Waiting], results: Iterator[Prepared]) -> None:
         account, ids = self._accounts[user_id], [one.id for one in waiting]
@@ -183,8 +180,10 @@ class Ingest:
         def work(view: View) -> Change | None:
             # Another writer may have added, erased or embedded again since the batch was sifted.
             choose_embedder(account.models.embedder, view.head.model)
-            taken = view.known(ids) | self._forgotten(view, user_id, ids)
-            fresh[:] = [arrival for arrival in arrivals if arrival.id not in taken]
+            forgotten, messages = self._screened(user_id, user_id, ids, [one.message for one in waiting], view)
+            taken = view.known(ids) | forgotten
+            pairs = zip(arrivals, messages, strict=True)
+            fresh[:] = [arrival._replace(message=message) for arrival, message in pairs if arrival.id not in taken]
             if not fresh:
                 return None
             reviser = self._engine.reviser(user_id, view)

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,9 +17,35 @@ from hgmem.extract import SpacyExtractor
 from hgmem.models import embedders
 from hgmem.records import Analysis, Claim, Embedder, Extractor, Message
 
-Pair = tuple[Message, Message | None]
+BUILT_IN, LLM, NOTE = "hgmem/", "llm:", "note"
+"""How `Analysis.extractor` starts for hgmem's own extractor and for an LLM, and what it is for a note."""
+
+
+class Stored(NamedTuple):
+    """What is to be done again for a message that has an analysis already."""
+
+    analysis: Analysis
+    previous: Message | None
+    extract: bool
+    embed: bool
+    """Otherwise it is encoded only if its analysis changes, and the result has no vector."""
+
+
+Pair = tuple[Message, Message | Stored | None]
+"""A new message with the one before it, or a stored one."""
 
 embedder_named = functools.cache(embedders.load)
+
+
+def name_of(extractor: Extractor) -> str:
+    """Its `name`, which should change with its version, or else its class's."""
+    name, kind = getattr(extractor, "name", None), type(extractor)
+    return name if name and isinstance(name, str) else f"{kind.__module__}.{kind.__qualname__}"
+
+
+def is_older(extractor: str) -> bool:
+    """Whether a name is that of an earlier version of hgmem's own extractor. Format 1 recorded none."""
+    return (not extractor or extractor.startswith(BUILT_IN)) and extractor != name_of(SpacyExtractor())
 
 
 def choose_embedder(chosen: Embedder | None, recorded: str) -> Embedder:
@@ -51,17 +78,26 @@ class Models:
             getattr(model, "prepare", lambda: None)()
 
     def prepare(self, pairs: Sequence[Pair]) -> list[Prepared]:
-        analyses = list(self.extractor.extract(pairs))
+        jobs = [(one, job if isinstance(job, Stored) else Stored(Analysis(), job, True, True)) for one, job in pairs]
+        analyses = iter(self._analyse([(message, job.previous) for message, job in jobs if job.extract]))
+        return [self._encode(message, next(analyses) if job.extract else job.analysis, job) for message, job in jobs]
+
+    def _analyse(self, pairs: Sequence[tuple[Message, Message | None]]) -> list[Analysis]:
+        analyses, name = list(self.extractor.extract(pairs)) if pairs else [], name_of(self.extractor)
         if len(analyses) != len(pairs):
             raise ModelError(f"The extractor gave {len(analyses)} analyses for {len(pairs)} messages. Give one each.")
-        prepared = []
-        for (message, _), found in zip(pairs, analyses, strict=True):
-            analysis = _checked(found, message)
-            prepared.append(Prepared(analysis, *recall.encode(message, analysis, self.embedder)))
-        return prepared
+        return [
+            replace(checked(one, message), extractor=name) for (message, _), one in zip(pairs, analyses, strict=True)
+        ]
+
+    def _encode(self, message: Message, analysis: Analysis, job: Stored) -> Prepared:
+        if not job.embed and (analysis, analysis.area) == (job.analysis, job.analysis.area):
+            return Prepared(analysis, b"", b"")
+        vector, entry = recall.encode(message, analysis, self.embedder)
+        return Prepared(analysis, vector if job.embed else b"", entry)
 
 
-def _checked(analysis: Analysis, message: Message) -> Analysis:
+def checked(analysis: Analysis, message: Message) -> Analysis:
     """The analysis as it will read back from the store. A user's own extractor may return anything."""
 
     def zoned(at: datetime | None) -> datetime | None:

@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from hgmem import store_files
 from hgmem.errors import InputError
 from hgmem.records import Message, Problem, Tally
 from hgmem.results import Preview, Report
@@ -38,6 +39,7 @@ def by_user(source: Any, read: Read, tallies: dict[str, Tally]) -> Iterator[Iter
         yield _with_column(read(source, tally=shared), shared)
         return
     entries = [entry for entry in sorted(root.iterdir()) if not entry.name.startswith((".", "__MACOSX"))]
+    entries = [entry for entry in entries if not store_files.in_use(entry)]
     if not entries:
         raise InputError(f"{root} is empty. It should hold a folder for each user, or logs with a user column.")
     for folder in filter(Path.is_dir, entries):

@@ -1,164 +1,107 @@
-"""Moving users' graphs between stores and to and from JSON Lines, with no model work. See docs/storage.md."""
+"""Moving users' graphs between stores, and from a backup, with no model work. Each passes through a working file."""
 
 from __future__ import annotations
 
-import functools
 import os
-from collections.abc import Iterable, Iterator
-from datetime import datetime
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
-
-import msgspec
+from typing import BinaryIO
 
 from hgmem import schema
 from hgmem.consolidate import rebuilding
 from hgmem.errors import InputError
-from hgmem.graph import Change, Link, Node, Store, View, is_shadow, shadow_of
+from hgmem.graph import Change, Head, Store, View, is_shadow, pages, shadow_of
+from hgmem.pipeline import backups, forgetting, upgrade
 from hgmem.pipeline.engine import Engine
-from hgmem.pipeline.integrity import all_nodes, malformed, steadily
+from hgmem.pipeline.integrity import malformed, message_faults, steadily
+from hgmem.stores.sqlite import scratch
+from hgmem.stores.sqlite.scratch import Scratch
 
 
-class Snapshot(NamedTuple):
-    user_id: str
-    model: str
-    nodes: dict[str, Node]
+def copy(source: Store, target: Engine, user_id: str | None, *, replace: bool) -> dict[str, int]:
+    """Copy one user or all, each as of one moment. Returns their numbers of messages."""
+
+    def fetch(room: Scratch, view: View) -> str:
+        room.drop_all()
+        for label in schema.LABELS:
+            for page in pages(view, label):
+                room.write("", partial(rebuilding.putting, page))
+        return view.head.model
+
+    with scratch.beside(target.store) as room:
+        models = ((name, steadily(source, name, partial(fetch, room))) for name in _chosen(source, user_id))
+        return _load(target, ((name, model, room.view("")) for name, model in models), replace=replace)
 
 
-class _Header(msgspec.Struct, tag="hgmem"):
-    format_version: int
+def export(store: Store, user_id: str | None, file: BinaryIO) -> None:
+    """Write a backup of one user or all, each as of one moment."""
+
+    def write(name: str, start: int, view: View) -> int:
+        file.seek(start)  # a read may be run again
+        file.truncate()
+        return backups.write_user(file, name, view.head.model, rebuilding.everything(view)) if view.head.revision else 0
+
+    backups.write_header(file)
+    counts = [steadily(store, name, partial(write, name, file.tell())) for name in _chosen(store, user_id)]
+    backups.write_end(file, sum(counts))
 
 
-class _User(msgspec.Struct, tag="user"):
-    user_id: str
-    model: str
+def import_(engine: Engine, path: str | os.PathLike[str], *, replace: bool) -> dict[str, int]:
+    """Load a backup, once all of it has been checked. Returns each user's number of messages."""
+    path = Path(path).expanduser()
+    with scratch.beside(engine.store) as room:
+        users: dict[backups.User, None] = {}
+        for user, nodes in backups.read(path):
+            users[user] = None
+            room.write(user.id, partial(rebuilding.putting, nodes))
+        checked = [(user.id, user.model, _current(path, user, room)) for user in users]
+        return _load(engine, iter(checked), replace=replace)
 
 
-class _Node(msgspec.Struct, tag="node", omit_defaults=True):
-    id: str
-    label: str
-    props: dict[str, Any]
-    links: tuple[Link, ...] = ()
-    group: str = ""
-    shelf: str = ""
-    rank: float = 0.0
-    data: str = ""
-    vector: bytes = b""
-    index: bytes = b""
-
-
-class _End(msgspec.Struct, tag="end"):
-    nodes: int
-
-
-_decode = msgspec.json.Decoder(_Header | _User | _Node | _End).decode
-
-
-def snapshots(store: Store, user_id: str | None) -> Iterator[Snapshot]:
-    """One user or all, each as of one moment."""
+def _chosen(store: Store, user_id: str | None) -> list[str]:
     stored = store.users()
-    for name in stored if user_id is None else [name for name in (user_id, shadow_of(user_id)) if name in stored]:
-        yield Snapshot(name, *steadily(store, name, lambda view: (view.head.model, all_nodes(view))))
+    return stored if user_id is None else [name for name in (user_id, shadow_of(user_id)) if name in stored]
 
 
-def load(engine: Engine, users: Iterable[Snapshot], *, replace: bool) -> dict[str, int]:
-    """Commit each user whole. Returns their numbers of messages."""
+def _current(path: Path, user: backups.User, room: Scratch) -> View:
+    """A backup's user in today's format, if they are whole."""
+
+    def refuse(faults: Iterator[str]) -> None:
+        if fault := next(faults, None):
+            raise InputError(f"{path}: user {user.id!r} is damaged: {fault}. Export it again.")
+
+    view = room.view(user.id)
+    if user.format < schema.FORMAT_VERSION and not is_shadow(user.id):
+        messages = rebuilding.everything(view, ["Message"])
+        refuse(f"Message {node.id} {fault}" for node in messages for fault in message_faults(user.id, node))
+        view = upgrade.upgraded(user.id, view, room)
+    refuse(malformed(user.id, view))
+    return view
+
+
+def _load(engine: Engine, users: Iterator[tuple[str, str, View]], *, replace: bool) -> dict[str, int]:
+    """Commit each (user, model, graph) whole."""
     counts = {}
-    for snapshot in users:
-        engine.store.write(snapshot.user_id, functools.partial(_loading, snapshot, replace))
-        if not is_shadow(snapshot.user_id):
-            counts[snapshot.user_id] = sum(node.label == "Message" for node in snapshot.nodes.values())
-    if replace:  # what was overwritten may be what the source has since forgotten
-        engine.wipe()
-    return counts
+    for user_id, model, graph in users:
+        if graph.counts():  # else they were erased since the users were listed
+            engine.store.write(user_id, partial(_loading, user_id, model, graph, replace))
+            counts[user_id] = graph.counts().get("Message", 0)
+    if replace:
+        forgetting.finish(engine, counts)
+    return {user_id: count for user_id, count in counts.items() if not is_shadow(user_id)}
 
 
-def _loading(snapshot: Snapshot, replace: bool, view: View) -> Change | None:
-    change = rebuilding.replacement(view, snapshot.nodes, snapshot.model)
-    if is_shadow(snapshot.user_id):
-        return Change(change.head, change.put)
+def _loading(user_id: str, model: str, graph: View, replace: bool, view: View) -> Change | None:
+    change = rebuilding.replacement(view, graph, model)
+    if is_shadow(user_id):
+        return Change(change.head, change.put) if change.put else None
     if not change.put and not change.delete:
         return None
-    if view.head.revision and not replace:
+    if view.head == Head():
+        return change
+    if not replace:
         raise InputError(
-            f"The target already holds a different memory of {snapshot.user_id!r}. "
-            "Pass `replace` (--replace) to overwrite it."
+            f"The target already holds a different memory of {user_id!r}. Pass `replace` (--replace) to overwrite it."
         )
-    return change
-
-
-def write(users: Iterable[Snapshot], file: BinaryIO) -> None:
-    def line(record: msgspec.Struct) -> None:
-        file.write(msgspec.json.encode(record) + b"\n")
-
-    line(_Header(schema.FORMAT_VERSION))
-    total = 0
-    for user_id, model, nodes in users:
-        line(_User(user_id, model))
-        for id_ in sorted(nodes):
-            fields: dict[str, Any] = nodes[id_]._asdict()
-            fields |= {"props": dict(sorted(fields["props"].items())), "data": fields["data"].decode()}
-            line(_Node(**fields))
-        total += len(nodes)
-    line(_End(total))
-
-
-def read(path: str | os.PathLike[str]) -> Iterator[Snapshot]:
-    """The users of an export. The whole file is checked before the first is given out."""
-    path = Path(path).expanduser()
-    try:
-        for snapshot in _parse(path):
-            if fault := next(malformed(snapshot.user_id, snapshot.nodes), None):
-                raise InputError(f"{path}: user {snapshot.user_id!r} is damaged: {fault}. Export it again.")
-        yield from _parse(path)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def _parse(path: Path) -> Iterator[Snapshot]:
-    current, total = None, 0
-    for record in _records(path):
-        if isinstance(record, Node) and current:
-            current.nodes[record.id] = record
-            total += 1
-        elif isinstance(record, _User | _End):
-            if current:
-                yield current
-            if isinstance(record, _End):
-                if record.nodes == total:
-                    return
-                break
-            current = Snapshot(record.user_id, record.model, {})
-    raise InputError(f"{path} is cut off, or has lost lines. Export it again.")
-
-
-def _records(path: Path) -> Iterator[_User | Node | _End]:
-    not_ours = f"{path} is not a file from `hgmem export`. For a chat log, use `hgmem ingest`."
-    begun = False
-    with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
-        for number, line in enumerate(file, 1):
-            if not line.strip():
-                continue
-            try:
-                record = _decode(line)
-                parsed = _node(record) if isinstance(record, _Node) else record
-            except (msgspec.MsgspecError, ValueError, TypeError, RecursionError) as error:
-                damaged = f"{path}: line {number} is damaged or cut off ({error}). Export it again."
-                raise InputError(damaged if begun else not_ours) from None
-            if isinstance(parsed, _Header):
-                if parsed.format_version > schema.FORMAT_VERSION:
-                    raise InputError(f"{path} is from a newer hgmem. Upgrade hgmem to import it.")
-                begun = True
-            elif not begun:
-                break
-            else:
-                yield parsed
-    if not begun:
-        raise InputError(not_ours)
-
-
-def _node(record: _Node) -> Node:
-    times = schema.TIMES.get(record.label, ())
-    props = {name: datetime.fromisoformat(value) if name in times else value for name, value in record.props.items()}
-    fields: dict[str, Any] = {**msgspec.structs.asdict(record), "props": props, "data": record.data.encode()}
-    return Node(**fields)
+    return forgetting.unscrubbed(change)  # what is overwritten may be what the source has since forgotten

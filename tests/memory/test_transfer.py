@@ -83,7 +83,7 @@ def test_export_and_import_round_trip(source, memory, tmp_path):
         (lambda text: text[: len(text) // 2], "cut off"),
         (lambda text: text[: text.rindex("{")], "cut off"),
         (lambda text: text.replace('"user_id":"bo"', '"user_id":"eve"'), "another user"),
-        (lambda text: text.replace('"format_version":1', '"format_version":99'), "newer"),
+        (lambda text: text.replace('"format_version":2', '"format_version":99'), "newer"),
         (lambda text: '{"content": "A chat log."}\n', "hgmem ingest"),
     ],
 )
@@ -98,8 +98,9 @@ def test_a_damaged_export_imports_nothing(source, embedded, tmp_path, damage, ca
 
 def test_an_export_never_overwrites_a_store(embedded, tmp_path):
     embedded.add("Keep me.", "ana")
+    Memory(tmp_path / "closed.hgmem").close()
     with pytest.raises(hgmem.InputError, match="database"):
-        embedded.export(tmp_path / "embedded.hgmem")
+        embedded.export(tmp_path / "closed.hgmem")
 
 
 def test_check_finds_damage_and_rebuild_mends_it(source, embedded):

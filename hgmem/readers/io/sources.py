@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from hgmem import store_files
 from hgmem.errors import InputError
 from hgmem.readers import limits
 from hgmem.readers.io.files import File
@@ -29,20 +30,26 @@ class Budget:
 
 
 def on_disk(path: Path) -> File:
+    store_files.refuse(path)
+
     def beside(relative: str) -> File | None:
         other = Path(os.path.normpath(path.absolute().parent / relative))
-        return on_disk(other) if other.is_file() else None
+        return on_disk(other) if _is_input(other) else None
 
     return File(
         encodable(str(path)), PurePosixPath(Path(os.path.abspath(path)).as_posix()), lambda: path.open("rb"), beside
     )
 
 
+def _is_input(path: Path) -> bool:
+    return path.is_file() and not store_files.in_use(path)
+
+
 def in_folder(folder: Path, unreadable: Callable[[OSError], None]) -> list[File]:
     files = []
     for parent, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = [name for name in folders if name not in _TOOLING]
-        files += [on_disk(path) for name in names if (path := Path(parent, name)).is_file()]
+        files += [on_disk(path) for name in names if _is_input(path := Path(parent, name))]
     return _ordered(files)
 
 
