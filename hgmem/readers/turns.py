@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hgmem.readers.reading import BadRecord
+from hgmem.readers.identity import label
+from hgmem.readers.reading import BadRecord, Reading
+from hgmem.records import Message
 
 SYSTEM = "system prompt"
 TOOL = "tool call or result"
@@ -22,22 +25,33 @@ REPEAT = "repeated in the export"
 _ROLES = {
     word: role
     for role, words in {
-        "user": "user human prompter humanmessage",
-        "assistant": "assistant ai bot chatbot gpt chatgpt model aimessage",
+        "user": "user human prompter humanmessage humanmessagechunk",
+        "assistant": "assistant ai bot chatbot gpt chatgpt model aimessage aimessagechunk",
         SYSTEM: "system developer systemmessage",
         TOOL: "tool tools function function_call function_response function-call function-response tool_call "
-        "tool_response tool_result observation ipython toolmessage",
+        "tool_response tool_result observation ipython toolmessage functionmessage function_call_output",
     }.items()
     for word in words.split()
 }
 _PRODUCTS = {"claude", "gemini", "bard", "bing", "copilot", "grok", "deepseek"}
+_MODEL = re.compile(r"(?:[\w-]+/)?(?:(?:chat)?gpt|claude|gemini|gemma|llama|mistral|qwen|grok|deepseek)[- ]?[\w-]*\d.*")
 _TEXT_BLOCKS = {"text", "input_text", "output_text", "refusal"}
 
 
-def role_of(label: str) -> str:
+def role_of(given: str) -> str:
     """What a role field means: `user`, `assistant`, `person`, or the reason to skip the turn."""
-    word = keyword(label)
+    word = keyword(given)
     return "assistant" if word in _PRODUCTS else _ROLES.get(word, "person")
+
+
+def stated_role(given: str) -> str:
+    """The same where the field is known to be a role, so that `document` cannot be a heading or a name."""
+    return "document" if keyword(given) == "document" else role_of(given)
+
+
+def is_model(name: str) -> bool:
+    """Whether a speaker is named like a model: GPT-4o, claude-3-opus."""
+    return bool(_MODEL.fullmatch(keyword(name[:80])))
 
 
 def role_of_speaker(name: str) -> str:
@@ -48,6 +62,37 @@ def role_of_speaker(name: str) -> str:
 
 def is_spoken(role: str) -> bool:
     return role in ("user", "assistant", "person")
+
+
+def is_kept(role: str) -> bool:
+    """Whether it is a role, rather than a reason to skip."""
+    return is_spoken(role) or role in ("tool", "document")
+
+
+def with_role(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A record with its `role`, if it is one of LangChain's, which give that as `type` and may be wrapped."""
+    kind = record.get("type")
+    if "role" in record or not isinstance(kind, str):
+        return record
+    if kind == "constructor" and isinstance(record.get("kwargs"), Mapping) and isinstance(record.get("id"), list):
+        return with_role({"type": "".join(map(str, record["id"][-1:])), **record["kwargs"]})
+    if isinstance(inner := record.get("data"), Mapping) and "content" in inner and len(record) == 2:
+        return with_role({**inner, "type": kind})
+    if kind in ("remove", "reasoning"):
+        return {**record, "role": "assistant", "content": [{"type": kind}]}
+    return {**record, "role": kind} if keyword(kind) in _ROLES else record
+
+
+def said(
+    reading: Reading, role: str, content: Any, at: object, conversation: str, id_: object = None, title: object = None
+) -> Iterator[Message]:
+    """The message that one turn of a chat with an assistant makes, unless there is a reason to skip it."""
+    if role not in ("user", "assistant"):
+        reading.skip(NOTICE if role == "person" else role)
+    elif not (text := visible(content)).strip():
+        reading.skip(silence(content))
+    else:
+        yield Message(text, role, role, reading.time(at), conversation, label(id_), label(title))
 
 
 def visible(content: Any) -> str:
@@ -79,6 +124,6 @@ def silence(content: Any) -> str:
     return MEDIA if any(kind in kinds for kind in ("image", "audio", "video", "file", "document")) else EMPTY
 
 
-def keyword(label: object) -> str:
+def keyword(value: object) -> str:
     """A value from a fixed list, as it would be without anybody's retyping."""
-    return unicodedata.normalize("NFKC", str(label)).strip().rstrip(".").lower()
+    return unicodedata.normalize("NFKC", str(value)).strip().rstrip(".").lower()

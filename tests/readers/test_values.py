@@ -71,3 +71,42 @@ def test_parse_time():
     assert parse_time(" 2025-04-17 ") == parse_time(date(2025, 4, 17)) == datetime(2025, 4, 17)
     with pytest.raises(InputError, match="'03/04/2025' is not a time"):
         parse_time("03/04/2025")
+
+
+def test_langchains_dicts_objects_and_pairs_keep_their_roles(added, tally):
+    lc = pytest.importorskip("langchain_core.messages")
+    from langchain_core.load import dumpd
+
+    objects = [
+        lc.SystemMessage("Be brief."),
+        lc.HumanMessage("I keep bees.", id="h"),
+        lc.AIMessage([{"type": "reasoning", "reasoning": "Hm."}, {"type": "text", "text": "I love honey."}], id="a"),
+        lc.ToolMessage("12 hives", tool_call_id="t"),
+        lc.RemoveMessage(id="h"),
+    ]
+    dumps = [[each.model_dump() for each in objects], lc.messages_to_dict(objects), list(map(dumpd, objects))]
+    for values in (objects, *dumps):
+        found = [(m.role, m.speaker, m.text, m.id) for m in added(values)]
+        assert found == [("user", "user", "I keep bees.", "h"), ("assistant", "assistant", "I love honey.", "a")]
+    assert [m.role for m in added(objects[2]) + added([("ai", "Hello")])] == ["assistant"] * 2
+    assert tally.notes == []
+
+
+def test_keys_that_are_not_stored_get_one_note(added, tally):
+    added([{"content": "a", "session_id": "s"}, {"content": "b", "session_id": "s", "mood": 0, "tone": None}])
+    (note,) = tally.notes
+    assert "not stored: session_id, mood." in note
+
+
+def test_metadata_and_expiry_are_kept(added):
+    (message,) = added({"content": "a", "metadata": {"app": "mail"}, "expires_at": "2030-01-01"})
+    assert (message.metadata, message.expires_at) == ({"app": "mail"}, datetime(2030, 1, 1))
+    with pytest.raises(InputError, match="'metadata' must be a mapping"):
+        added({"content": "a", "metadata": "mail"})
+
+
+def test_tools_and_documents_are_opt_in_and_never_the_user(added, tally):
+    values = [{"role": "tool", "name": "grep", "content": "I live in Oslo."}, Message("I am a memo.", role="document")]
+    assert [(m.role, m.speaker) for m in added(values)] == [("document", "document")]
+    kept = from_values(values, at=NOW, tally=tally, keep_tools=True, conversation="c")
+    assert [(m.role, m.speaker, m.conversation) for m in kept] == [("tool", "grep", "c"), ("document", "document", "c")]
