@@ -8,14 +8,10 @@ from functools import cache
 from importlib import import_module
 
 from hgmem.errors import InputError
+from hgmem.readers.formats import BUILT_IN
 from hgmem.readers.io.files import File
 from hgmem.readers.reading import Format
 
-# The most particular first, since the first to recognise a file reads it.
-_BUILT_IN = (
-    *("claude_code", "codex", "chatgpt", "claude_ai", "gemini", "discord", "meta", "telegram", "slack"),
-    *("sharegpt", "messages", "whatsapp", "delimited", "plain"),
-)
 _ALIASES = {"openai": "messages", "anthropic": "messages", "jsonl": "messages", "tsv": "csv", "text": "plain"}
 _ALIASES |= {"messenger": "meta", "instagram": "meta", "facebook": "meta", "claude": "claude-ai"}
 
@@ -31,8 +27,8 @@ def known() -> dict[str, Format]:
             found[added.name] = added
         except Exception as error:  # Another package's fault must not stop every other format.
             warnings.warn(f"The reader {entry.value} cannot be loaded: {error}", stacklevel=2)
-    for module in _BUILT_IN:
-        built_in = import_module(f"hgmem.readers.builtin.{module}").FORMAT
+    for module in BUILT_IN:
+        built_in = import_module(f"hgmem.readers.formats.{module}").FORMAT
         found.setdefault(built_in.name, built_in)
     return found
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hgmem.readers.builtin import messages
+from hgmem.readers.formats import messages
 from hgmem.readers.io.files import File
 from hgmem.readers.io.htmltext import text_of
 from hgmem.readers.reading import Format, Reading
