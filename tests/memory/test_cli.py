@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 
 import pytest
 from click.testing import CliRunner
@@ -107,3 +108,22 @@ def test_help_loads_no_model():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"spacy", "onnxruntime", "torch", "pandas", "neo4j"}
+
+
+def test_notes_edits_and_listing(run):
+    run("remember", "Staging listens on 7000.", "--key", "port")
+    note = run("remember", "Staging listens on 7443.", "--key", "port", "--pinned", "--json")["id"]
+    assert "7443" in run("get", note)
+    run("add", "I use Vim.", "--id", "m1", "--metadata", "year=2025")
+    run("add", "I use Helix.", "--id", "m1", "--replace")
+    page = run("get-all", "--layers", "message", "--where", 'year={"gte": 2025}', "--json")
+    assert ([hit["text"] for hit in page["hits"]], page["next"]) == (["I use Helix."], None)
+    assert "--after=" in run("get-all", "--limit", 1)
+    assert "Ready" in run("warm", "--user", "default")
+
+
+def test_pipes_are_utf8_whatever_the_code_page(tmp_path):
+    text, settings = "Zoë 住在 Kraków", {"cwd": tmp_path, "env": os.environ | {"PYTHONIOENCODING": "cp1252"}}
+    hgmem("add", "-", input="\ufeff" + text, encoding="utf-8", check=True, **settings)
+    done = hgmem("cypher", "MATCH (m:Message) RETURN m.text", "--csv", encoding="utf-8", **settings)
+    assert done.stdout.splitlines()[1] == f'"{text}"'
