@@ -30,6 +30,7 @@ from hgmem.errors import InputError
 @click.option("--until", metavar="DATE", help="Only up to and including this date.")
 @click.option("--speaker", metavar="NAME", help="Only what this speaker said.")
 @click.option("--conversation", metavar="ID", help="Only this conversation.")
+@options.where
 @click.option("--min-score", type=float, metavar="X", help="Leave out hits that score less.")
 @click.option("--reranker", metavar="NAME", help="Refine the order with this cross-encoder.")
 @click.option("--explain", is_flag=True, help="Show each hit's signals, graph path and evidence.")
@@ -63,6 +64,7 @@ def search(
 @click.option("--max-tokens", type=click.IntRange(min=1), default=1000, metavar="N", help="The budget. Default: 1000.")
 @options.as_of
 @options.now
+@options.where
 @options.as_json
 def context(query: str, db: str, user: str | None, as_json: bool, **settings: Any) -> None:
     """Print working memory for an agent's prompt."""

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from hgmem.consolidate import corrections
 from hgmem.errors import InputError
+from hgmem.filters import Where
 from hgmem.memory.base import Base
 from hgmem.pipeline import arguments
 from hgmem.pipeline.arguments import When
 from hgmem.recall import Request
 from hgmem.results import Hit, Hits
-
-if TYPE_CHECKING:
-    pass
 
 
 class Retrieval(Base):
@@ -32,11 +30,13 @@ class Retrieval(Base):
         speaker: str | None = None,
         conversation: str | None = None,
         min_score: float | None = None,
+        where: Mapping[str, Any] | None = None,
     ) -> list[Hit]:
         """The memories that best answer a query.
 
         `layers` picks from message, event, fact, preference, episode, summary and profile. `as_of` shows memory as
-        it held then, and dates in the query are resolved against `now`.
+        it held then, and dates in the query are resolved against `now`. `where` hides the messages whose metadata,
+        agent or conversation does not match, and all that was derived from them.
         """
         request = Request(
             arguments.text(query, "query"),
@@ -49,17 +49,32 @@ class Retrieval(Base):
             speaker=arguments.name(speaker, "speaker"),
             conversation=arguments.name(conversation, "conversation"),
             min_score=min_score,
+            where=Where.parse(where),
         )
         with self._index(user_id) as index:
             return Hits(index.search(request))
 
     def context(
-        self, query: str, user_id: str, *, max_tokens: int = 1000, as_of: When | None = None, now: When | None = None
+        self,
+        query: str,
+        user_id: str,
+        *,
+        max_tokens: int = 1000,
+        as_of: When | None = None,
+        now: When | None = None,
+        where: Mapping[str, Any] | None = None,
+        count_tokens: Callable[[str], int] | None = None,
     ) -> str:
-        """Working memory for an agent's prompt: constraints, the relevant part of the profile, and dated evidence."""
-        request = Request(arguments.text(query, "query"), arguments.now(now), as_of=arguments.through(as_of))
+        """Working memory for an agent's prompt: constraints, the relevant part of the profile, and dated evidence.
+
+        `count_tokens` gives the number of tokens in a text for your model. Without it, hgmem estimates.
+        """
+        if count_tokens is not None and not callable(count_tokens):
+            raise InputError("count_tokens must be a function from a text to its number of tokens.")
+        text, filter_ = arguments.text(query, "query"), Where.parse(where)
+        request = Request(text, arguments.now(now), as_of=arguments.through(as_of), where=filter_)
         with self._index(user_id) as index:
-            return index.context(request, arguments.count(max_tokens, "max_tokens"))
+            return index.context(request, arguments.count(max_tokens, "max_tokens"), count_tokens)
 
     def feedback(self, query: str, user_id: str, *, useful: Sequence[str], now: When | None = None) -> None:
         """Say which hits, by id, answered a query. It tunes this user's ranking and strengthens those memories."""

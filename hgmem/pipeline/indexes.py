@@ -18,7 +18,9 @@ MAX_INDEXES, MAX_INDEX_BYTES = 64, 512 * 2**20  # the one in use is kept whateve
 
 class _Cached:
     def __init__(self) -> None:
-        self.lock = threading.RLock()
+        self.lock = threading.Lock()
+        """Held to catch up, and to join the readers."""
+        self.idle, self.readers = threading.Condition(), 0
         self.index: Index | None = None
         self.nbytes = 0
 
@@ -39,7 +41,7 @@ class Indexes:
 
     @contextlib.contextmanager
     def use(self, user_id: str) -> Iterator[Index]:
-        """The user's search index, up to date and held for this thread."""
+        """The user's search index, up to date. Threads share it, and it catches up only when none is reading it."""
         with self._lock:
             entry = self._cached.pop(user_id, None) or _Cached()
             self._cached[user_id] = entry
@@ -48,14 +50,23 @@ class Indexes:
             embedder = choose_embedder(self._embedder, view.head.model)
             if entry.index is None or entry.index.embedder is not embedder:
                 entry.index = Index(user_id, embedder, self._reranker)
-            entry.index.sync(view)
+            if not entry.index.is_at(view.head):
+                with entry.idle:
+                    entry.idle.wait_for(lambda: not entry.readers)
+                entry.index.sync(view)
             entry.nbytes = entry.index.nbytes
             return entry.index
 
+        with entry.lock:
+            index = self._store.read(user_id, sync)
+            with entry.idle:
+                entry.readers += 1
         try:
-            with entry.lock:
-                yield self._store.read(user_id, sync)
+            yield index
         finally:
+            with entry.idle:
+                entry.readers -= 1
+                entry.idle.notify_all()
             self._evict()
 
     def _evict(self) -> None:

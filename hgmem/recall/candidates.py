@@ -60,7 +60,7 @@ class Matches:
             self._covers[rows] += weight
         self.named = np.zeros(len(log) + 1)
         """How rare the entities are that the message shares with the query."""
-        for entity in query.entities:
+        for entity in query.who.entities:
             if rows_ := log.mentioning.get(entity.id):
                 self.named[list(rows_)] += 1 / np.log2(2 + len(rows_))
 
@@ -88,7 +88,7 @@ class Matches:
         np.maximum.at(sitting, log["sitting"], own[:-1])
         score = own[:-1] + on("neighbours") * (0.3 * near[:-1] + 0.15 * np.maximum(near[log.before], near[log.after]))
         score += on("episode") * 0.3 * sitting[log["sitting"]] + on("graph") * self.named[:-1]
-        score += on("speaker") * 0.5 * np.isin(log["speaker"], query.speakers)
+        score += on("speaker") * 0.5 * np.isin(log["speaker"], query.who.speakers)
         if "reply" not in query.wants:
             score -= on("speaker") * 0.3 * log["assistant"]
         if query.days and on("time"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from hgmem.filters import shared_metadata
 from hgmem.graph import Node
 from hgmem.recall import validity
 from hgmem.recall.index.log import NOBODY
@@ -32,14 +33,15 @@ def hit(found: Found, scope: Scope) -> Hit:
             props.get("speaker"),
             source,
             why,
+            shared_metadata([props]),
         )
 
-    if found.instead_of:
-        path += (f"EVIDENCE for {_name(found.instead_of)}", f"superseded by {_name(node)}")
+    if found.instead_of and scope.visibility.shows(found.instead_of):
+        path += (f"EVIDENCE for {_name(found.instead_of, scope)}", f"superseded by {_name(node, scope)}")
     elif found.ranking:
-        path += (f"{'PART_OF' if node.label in ('Episode', 'Summary') else 'EVIDENCE for'} {_name(node)}",)
+        path += (f"{'PART_OF' if node.label in ('Episode', 'Summary') else 'EVIDENCE for'} {_name(node, scope)}",)
     else:
-        path += (_name(node),)
+        path += (_name(node, scope),)
     every = scope.evidence(node).tolist()
     rows = [row for row in every if scope.allowed[row]] or every
     said = {link.other: link.text for link in node.links if link.type == "EVIDENCE"}
@@ -57,12 +59,13 @@ def hit(found: Found, scope: Scope) -> Hit:
         speaker=speakers.pop() if len(speakers) == 1 else None,
         sources=tuple(log.props[row].get("source_id", "") for row in rows),
         why=Why(signals, path, tuple(dict.fromkeys(quotes))),
+        metadata=shared_metadata(log.props[row] for row in every),
     )
 
 
 def text_of(node: Node, scope: Scope) -> str:
     """A node's text, marked if it is no longer true."""
-    text: str = node.props.get("text") or node.props.get("title", "")
+    text = scope.visibility.text(node)
     if not scope.over(node):
         return text
     return (
@@ -74,23 +77,28 @@ def _to_message(found: Found, scope: Scope, signals: dict[str, float]) -> tuple[
     """The most direct way from the query to a ranked message."""
     log, query, row = scope.log, scope.query, found.row
     here = f"Message {log.props[row].get('source_id', '')}"
-    for entity in query.entities:
+    for entity in query.who.entities:
         if row in log.mentioning.get(entity.id, ()):
-            return "query", f"names {_name(entity)}", f"mentioned in {here}"
+            return "query", f"names {_name(entity, scope)}", f"mentioned in {here}"
     if signals.get("current"):
         return "query", "matches a message that is out of date", f"superseded by {here}"
     if shared := _shared(row, scope):
         return "query", f"shares {shared} with {here}"
     for other in (int(log.before[row]), int(log.after[row])):
-        if other != NOBODY and signals.get("neighbours", 0) > 0 and (shared := _shared(other, scope)):
+        if (
+            other != NOBODY
+            and scope.visible[other]
+            and signals.get("neighbours", 0) > 0
+            and (shared := _shared(other, scope))
+        ):
             return "query", f"shares {shared} with Message {log.props[other].get('source_id', '')}", f"NEXT to {here}"
-    if signals.get("graph", 0) > 0 and found.ranking and found.rank:
+    if signals.get("graph", 0) > 0 and found.ranking and found.rank and scope.visibility.messages is None:
         leader = int(found.ranking.rows[0])
         both = {link.other for link in log.links[row] if link.type == "MENTIONS"}
         both &= {link.other for link in log.links[leader] if link.type == "MENTIONS"}
         for entity in (scope.knowledge.nodes[id_] for id_ in sorted(both) if id_ in scope.knowledge.nodes):
             first = f"matches Message {log.props[leader].get('source_id', '')}"
-            return "query", first, f"MENTIONS {_name(entity)}", f"mentioned in {here}"
+            return "query", first, f"MENTIONS {_name(entity, scope)}", f"mentioned in {here}"
     if signals.get("time", 0) > 0 and query.days:
         return "query", f"names the date of {here}"
     return "query", f"{'is nearest in meaning to' if found.rank == 0 else 'is compared in meaning with'} {here}"
@@ -103,7 +111,7 @@ def _shared(row: int, scope: Scope) -> str:
     )
 
 
-def _name(node: Node) -> str:
-    name: str = node.props.get("name") or node.props.get("title") or node.props.get("text", "")
+def _name(node: Node, scope: Scope) -> str:
+    name: str = node.props.get("name") or scope.visibility.text(node, "title" if "title" in node.props else "text")
     first_line = name.partition("\n")[0].lstrip("# ")
     return f'{node.label} "{first_line[:80]}"'

@@ -56,10 +56,9 @@ def find(scorer: Scorer) -> Iterator[Found]:
         same = ranking if (scope.allowed == scope.placed).all() else None
         found += _items(scope, same or scorer.rank(scope.placed, np.ones_like(scope.placed), favour=favour))
     found += [*(_digests(scope, ranking) if ranking else ()), *_profiles(scope)]
-    asked = [
-        Found(_ASKED * (0.7 + 0.3 * 0.95**place), node, asked=how)
-        for place, (node, how) in enumerate(direct_lookup.answers(scope))
-    ]
+    lookup = direct_lookup.look_up(scope)
+    answers = lookup.nodes if lookup.outright else ()
+    asked = [Found(_ASKED * (0.7 + 0.3 * 0.95**place), node, asked=lookup.how) for place, node in enumerate(answers)]
     found = [replace(one, score=one.score * 0.68) for one in found] if asked else found
     return _distinct(scope, sorted(asked + found, key=lambda one: -one.score))
 
@@ -102,14 +101,14 @@ def _standing(scope: Scope, item: Node, row: int) -> float:
 def _fitness(scope: Scope, item: Node) -> float:
     """What speaks for or against an item, whichever message led to it."""
     query, props = scope.query, item.props
-    about = {*query.subjects, *(entity.id for entity in query.entities)}
+    about = {*query.who.subjects, *(entity.id for entity in query.who.entities)}
     factors = (
         (0.7, validity.weak(item)),
         (1.5, props.get("correction") == "pinned"),
         (1.3, props.get("kind") == "constraint" and "advice" in query.wants),
         (0.9, item.label != "Event" and not query.days and scope.over(item) != ("former" in query.wants)),
         (0.6, item.label == "Preference" and not direct_lookup.polarity_fits(item, scope)),
-        (0.7, bool(query.subjects) and about.isdisjoint(item.others("SUBJECT"))),
+        (0.7, bool(query.who.subjects) and about.isdisjoint(item.others("SUBJECT"))),
         (1.1, item.label == "Event" and scope.within(item)),
     )
     return float(np.prod([factor for factor, applies in factors if applies]))
@@ -141,7 +140,8 @@ def _profiles(scope: Scope) -> Iterator[Found]:
         scope.knowledge.tagged("Profile") if scope.request.layers and direct_lookup.shows_profiles(scope) else ()
     ):
         described = not set(scope.people).isdisjoint(profile.others("DESCRIBES"))
-        if score := 0.3 * described + 0.3 * scope.matches.cover(profile.props.get("text", "")):
+        score = 0.3 * described + 0.3 * scope.matches.cover(profile.props.get("text", ""))
+        if score and scope.visibility.shows(profile):
             yield Found(score, profile, asked="its subject" if described else "its words")
 
 
@@ -158,7 +158,7 @@ def _distinct(scope: Scope, found: list[Found]) -> Iterator[Found]:
         nodes.add(node.id if node else "")
         rows = set(scope.evidence(node).tolist()) if node else {one.row}
         entry = listing and node is not None and (node.label == "Preference" or bool(one.asked))
-        if len(scope.layers) == 1 or one.asked == "its month":
+        if len(scope.layers) == 1 or (node and node.label == "Summary" and one.asked):
             yield one
         elif quoted.isdisjoint(rows - listed if entry else rows):
             quoted |= rows

@@ -11,7 +11,7 @@ from hgmem.text.sentences import sentences
 
 _MARKUP = re.compile(r"[*#`|_>]+|-{2,}|^\s*(?:\d+[.)]|-)\s")
 _SHORTEST_LEAD = 45
-_LONGEST_READ = 6000
+_LONGEST_READ, _LONGEST_QUOTED = 6000, 50_000
 _CHATTER = words.vocabulary("""
     hey hi hello bye wow whoa woah oh ah yeah yes yep yup nope ok okay sure thanks thank congrats haha lol agree agreed
     great good nice cool awesome amazing wonderful sounds totally definitely absolutely exactly right true glad hear
@@ -52,12 +52,24 @@ def parts(text: str, *, assistant: bool) -> list[Part]:
     return found or [Part(0, len(text), text)]
 
 
+def stretches(text: str, length: int) -> list[tuple[int, int]]:
+    """The offsets of a text's sentences. One longer than `length` is cut after a comma, or else between words."""
+    spans = []
+    for start, stop in sentences(text[:_LONGEST_QUOTED]):
+        while stop - start > length:
+            comma, space = text.rfind(", ", start + length // 2, start + length), text.rfind(" ", start, start + length)
+            cut = comma + 2 if comma >= 0 else space + 1 if space >= 0 else start + length
+            spans.append((start, cut))
+            start = cut
+        spans.append((start, stop))
+    return spans
+
+
 def excerpt(text: str, importance: Mapping[int, float], length: int) -> str:
     """At most about `length` characters of a text, from the sentence that holds the most important terms."""
     if len(text) <= length:
         return text
-    whole = sentences(text[:50_000])
-    spans = [(i, min(i + length, stop)) for start, stop in whole for i in range(start, stop, length)]
+    whole, spans = sentences(text[:_LONGEST_QUOTED]), stretches(text, length)
     worth = [sum(importance.get(term, 0) for term in sorted(words.terms(text[slice(*span)]))) for span in spans]
     start = spans[worth.index(max(worth))][0]
     start = min([start, *(first for first, _ in whole if first >= len(text) - length)])  # near the end, begin sooner

@@ -40,6 +40,10 @@ class Ranking:
     """Where each message is in `reading`."""
     leaders: Leaders
 
+    def passages(self, rank: int) -> list[tuple[int, int, float]]:
+        """Where each part of a message starts and stops, and how well it matches."""
+        return self.reading.pool.passages(int(self.order[rank]))
+
     def reasons(self, rank: int) -> dict[str, float]:
         """What each group added to one message, largest first."""
         added = {group: round(float(values[rank]), 2) for group, values in self.added.items() if rank < len(values)}

@@ -11,22 +11,24 @@ from hgmem.recall import validity
 from hgmem.recall.candidates import Matches
 from hgmem.recall.index.arrays import Rows
 from hgmem.recall.request import LAYERS, Request
+from hgmem.recall.visibility import Visibility
 
 
 class Scope:
     """A request, set against one user's memory."""
 
-    def __init__(self, request: Request, matches: Matches) -> None:
-        self.request, self.matches = request, matches
+    def __init__(self, request: Request, matches: Matches, visibility: Visibility) -> None:
+        self.request, self.matches, self.visibility = request, matches, visibility
         self.log, self.knowledge, self.query = matches.log, matches.knowledge, matches.query
         self.layers = frozenset(request.layers or LAYERS)
         self.visible = request.visible(self.log)
         self.placed = request.placed(self.log, self.knowledge)
+        if visibility.messages is not None:
+            self.visible &= visibility.messages
+            self.placed &= visibility.messages
         self.allowed = self.placed & request.timely(self.log)
         self.owners = [owner.id for owner in self.knowledge.tagged("owner")]
-        self.named_people = [entity for entity in self.query.entities if entity.props.get("kind") in ("person", "pet")]
-        self.people = [person.id for person in self.named_people] or list(self.query.subjects) or self.owners
-        """Whom the query is about: those it names, else the owner, if there is one."""
+        self.people = self.query.who.people
 
     def evidence(self, node: Node) -> Rows:
         """The messages that a node rests on, oldest first."""
@@ -38,13 +40,16 @@ class Scope:
 
     def over(self, item: Node) -> bool:
         """It has stopped holding. Where messages have no times, only the link from its successor says so."""
+        if self.visibility.messages is not None and self._replaced_unseen(item):
+            return False
         if "invalid_at" in item.props:
             return bool(item.props["invalid_at"] <= (self.request.as_of or self.request.now))
         return bool(self.knowledge.holders("SUPERSEDES", item.id))
 
     def holds(self, item: Node) -> bool:
         """It is true at the time that the request looks at."""
-        return not validity.withdrawn(item) and validity.begun(item, self.request.as_of) and not self.over(item)
+        standing = not validity.withdrawn(item) and validity.begun(item, self.request.as_of)
+        return standing and self.visibility.shows(item) and not self.over(item)
 
     def successor(self, item: Node) -> Node | None:
         """What holds in the place of an item that no longer does."""
@@ -61,6 +66,8 @@ class Scope:
         """An item is of a layer that was asked for, passes the filters, and is true or else asked for as past."""
         request, query, start = self.request, self.query, validity.began(item)
         if item.label.lower() not in self.layers or validity.withdrawn(item) or not validity.begun(item, request.as_of):
+            return False
+        if not self.visibility.shows(item):
             return False
         if self.over(item) and (request.as_of or not (query.wants & {"past", "former"} or query.days)):
             return False
@@ -84,6 +91,7 @@ class Scope:
             and (request.conversation is None or bool(len(rows) and self.placed[rows].all()))
             and (request.speaker is None or bool(self.placed[rows].any()))
             and self._between(start, end)
+            and self.visibility.shows(digest)
         )
 
     def within(self, node: Node) -> bool:
@@ -93,6 +101,16 @@ class Scope:
             return False
         begin, end = start.toordinal(), (validity.local(node.props, "end_at") or start).toordinal()
         return any(2 * (min(end, last) - max(begin, first) + 1) > end - begin + 1 for first, last in self.query.days)
+
+    def _replaced_unseen(self, item: Node) -> bool:
+        """Only hidden items have replaced it, and to show that it has ended would give them away."""
+        seen, later = {item.id}, self.knowledge.holders("SUPERSEDES", item.id)
+        while later:
+            if self.visibility.shows(node := later.pop()):
+                return False
+            seen.add(node.id)
+            later += [one for one in self.knowledge.holders("SUPERSEDES", node.id) if one.id not in seen]
+        return len(seen) > 1
 
     def _between(self, start: datetime | None, end: datetime | None) -> bool:
         since, until = self.request.since, self.request.until

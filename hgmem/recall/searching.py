@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from hgmem.recall.context import compose
 from hgmem.recall.feedback import Lesson
 from hgmem.recall.layer_merge import find
 from hgmem.recall.request import Request
+from hgmem.recall.tokens import count_tokens
 from hgmem.results import Hit
 
 if TYPE_CHECKING:
@@ -30,11 +31,13 @@ def search(index: Index, request: Request) -> list[Hit]:
     return [explain.hit(one, scorer.scope) for one in islice(found, request.top_k)]
 
 
-def context(index: Index, request: Request, max_tokens: int) -> str:
+def context(index: Index, request: Request, max_tokens: int, count: Callable[[str], int] | None = None) -> str:
     """Constraints, then what bears on the query, as fenced text of at most `max_tokens`."""
     if not len(index.log):
         return ""
-    return compose(index.scorer(replace(request, top_k=min(10 + max_tokens // 25, 500))), max_tokens)
+    return compose(
+        index.scorer(replace(request, top_k=min(20 + max_tokens // 12, 500))), max_tokens, count or count_tokens
+    )
 
 
 def lesson(index: Index, request: Request, useful: Sequence[str]) -> Lesson:

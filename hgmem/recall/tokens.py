@@ -7,7 +7,10 @@ import re
 
 from hgmem.text import words
 
-_PIECE = re.compile(r"(?P<word>[A-Z]?[a-z]+|[A-Z]+)|(?P<digits>[0-9]{1,3})|(?P<marks>[!-/:-@\[-`{-~]+)|[^ ]| (?=[0-9])")
+_PIECE = re.compile(
+    r"(?P<hash>\b(?=[A-Za-z]*+[0-9])(?=[0-9]*+[A-Za-z])[A-Za-z0-9]{8,})"
+    r"|(?P<word>[A-Z]?[a-z]+|[A-Z]+)|(?P<digits>[0-9]{1,3})|(?P<marks>[!-/:-@\[-`{-~]+)|[^ ]| (?=[0-9])"
+)
 _AWKWARD = re.compile(r"(?<=[^aeiouy]{3})[^aeiouys]|[qz]")
 _BY_BYTES = {1: 1.0, 2: 1.0, 3: 2.0, 4: 3.0}
 
@@ -24,6 +27,8 @@ def _cost(piece: re.Match[str], english: bool) -> float:
     text = piece[0]
     if piece.lastgroup == "word":
         return 1.0 if text.lower() in words.STOP else _word_cost(text, english)
+    if piece.lastgroup == "hash":
+        return 0.9 * len(text)
     if piece.lastgroup == "marks":
         return 0.5 + len(text) / 2 - 0.7 * (text == "'")
     return 1.0 if piece.lastgroup else _BY_BYTES[len(text.encode(errors="replace"))]

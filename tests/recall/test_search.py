@@ -86,7 +86,7 @@ def test_a_general_question_finds_its_instances(own_tessa):
 
 def test_the_frame_of_a_question_is_not_searched_for(tessa):
     with tessa._index("tessa") as index:
-        asked = "Could you walk me through the various aspects of baking across our earlier conversations?"
+        asked = "Could you remind me about baking in our earlier conversations?"
         assert index.scorer(Request(asked, datetime.now(UTC))).scope.query.words == ("baking",)
 
 

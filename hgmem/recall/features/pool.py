@@ -81,6 +81,7 @@ class Pool:
         self.nearest, self.instances = self._best(nearest), self._best(instances)
         """For each of the query's words, the likeness of the message's nearest word to it, and to its instances."""
         by_part = 0.5 * parts + nearest @ weights
+        self._passages = details.starts, details.stops, by_part
         by_part = np.maximum(by_part - _usual(by_part, 1.5), 0)
         self.moods = {mood: self._best(by_part * (details.moods == code)) for code, mood in enumerate(MOODS)}
         """How well its questions match, and its statements of each kind."""
@@ -91,6 +92,11 @@ class Pool:
         match = np.append(np.maximum(match[:-1] - _usual(match[:count], 2.5) + 0.1, 0), 0)
         self.match: Values = match / max(match[:count].max(), 0.1)
         """A rough blend of all the above, 1 for the best candidate."""
+
+    def passages(self, place: int) -> list[tuple[int, int, float]]:
+        """Where each part of a candidate starts and stops, and how well it matches."""
+        own = slice(self._firsts[place], self._firsts[place + 1] if place + 1 < len(self._firsts) else None)
+        return list(zip(*(column[own].tolist() for column in self._passages), strict=True))
 
     def _best(self, by_part: NDArray[Any]) -> Values:
         return np.concatenate([np.maximum.reduceat(by_part, self._firsts), np.zeros((1, *by_part.shape[1:]))])

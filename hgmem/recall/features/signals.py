@@ -35,6 +35,7 @@ class Features:
     """From 0 to 1, how far the conversation and the query are of each kind."""
     clues: Mapping[str, float]
     """How good the best matches are, in absolute terms."""
+    pool: Pool
 
 
 def read(matches: Matches, rows: Rows, visible: Mask) -> Features:
@@ -47,7 +48,7 @@ def read(matches: Matches, rows: Rows, visible: Mask) -> Features:
         if group not in matches.without
         for name, values in compute().items()
     }
-    return Features(signals, reader.gates(), reader.clues())
+    return Features(signals, reader.gates(), reader.clues(), reader.pool)
 
 
 class _Reader:
@@ -60,7 +61,7 @@ class _Reader:
         self._crowd = min(1.0, len(rows) / CROWD)  # what a handful of messages have in common means little
         self.match = self.pool.match[self.own]
         self.by_person = ~self.log["assistant"][rows]
-        self.by_subject = np.isin(self.log["speaker"][rows], self.query.speakers) & (not self._wants("reply"))
+        self.by_subject = np.isin(self.log["speaker"][rows], self.query.who.speakers) & (not self._wants("reply"))
         self.days_after, self.names_date = matches.timing(rows)
         # What a reply holds says little, since a long one holds everything.
         self.traits = dict(
@@ -146,13 +147,13 @@ class _Reader:
         return signals | {"opening": 1 / (1 + (log["position"][self.rows] - opening[log["sitting"][self.rows]]) // 2)}
 
     def speaker(self) -> Group:
-        to_subject = ~self.by_subject & bool(self.query.speakers)
+        to_subject = ~self.by_subject & bool(self.query.who.speakers)
         return {
             "subject": self.by_subject,
             "matches": self.by_subject * self.match,
             "of_self": self.by_subject * np.log1p(np.minimum(self.traits["first_person"], 5)),
             "addresses": to_subject * np.log1p(self.traits["second_person"]),
-            "first_named": self.by_subject & np.isin(self.log["speaker"][self.rows], self.query.speakers[:1]),
+            "first_named": self.by_subject & np.isin(self.log["speaker"][self.rows], self.query.who.speakers[:1]),
             "assistant": ~self.by_person & (not self._wants("reply")),
             "asked_for": ~self.by_person & self._wants("reply"),
         }

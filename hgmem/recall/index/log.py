@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
+from datetime import date, datetime
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hgmem.errors import StoreError
+from hgmem.filters import Where
 from hgmem.graph import Link, Node
 from hgmem.recall.index.arrays import Codes, Column, Packed, Postings, Rows, Vectors
 from hgmem.recall.index.blobs import DAMAGED, Blobs, Details
@@ -24,6 +26,7 @@ _BATCH = 1000  # few enough nodes to stay in the processor's cache
 _PLACE = np.dtype(
     [
         ("at", "f8"),  # NaN without a time
+        ("expires", "f8"),  # infinite if it never does
         ("day", "f8"),  # the local date's ordinal
         ("position", "i4"),
         ("assistant", "?"),
@@ -59,6 +62,8 @@ class Log:
         self._before, self._after = Column(np.intp), Column(np.intp)
         self._part_rows, self._part_wishes = Column(np.intp), Column(np.bool_)
         self._unlinked: dict[int, str] = {}
+        self._first_expiry = np.inf
+        self._matching = lru_cache(16)(lambda where: np.fromiter(map(where.matches, self.props), bool, len(self)))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -101,6 +106,7 @@ class Log:
             self._append([node for node in batch if node.id not in self.row])
             self._place(batch)
         self.postings.sort()
+        self._matching.cache_clear()
         rows = np.fromiter(self._unlinked, np.intp)
         previous = np.array([self.row.get(id_, NOBODY) for id_ in self._unlinked.values()], np.intp)
         known = previous != NOBODY
@@ -112,6 +118,13 @@ class Log:
 
     def _blobs(self, rows: Rows) -> Blobs:
         return Blobs([self._entries[row] for row in rows.tolist()], self.vectors._rows.values[rows])
+
+    def passing(self, where: Where | None, now: datetime) -> NDArray[np.bool_] | None:
+        """The messages that pass a filter and have not expired, or None if there is neither to heed."""
+        if where is None and now.timestamp() < self._first_expiry:
+            return None
+        live: NDArray[np.bool_] = self["expires"] > now.timestamp()
+        return live if where is None else live & self._matching(where)
 
     def knows(self, first: int, last: int) -> bool:
         """Some message was said in these days, or names one of them."""
@@ -189,6 +202,7 @@ class Log:
         sittings = conversation << 32 | np.where(np.isnan(day), 2**31 + position // 32, day).astype(int)
         columns = {
             "at": at,
+            "expires": [one["expires_at"].timestamp() if "expires_at" in one else np.inf for one in props],
             "day": day,
             "position": position,
             "assistant": [one.get("role") == "assistant" for one in props],
@@ -200,6 +214,7 @@ class Log:
         where = np.array(rows)
         for name, values in columns.items():
             self[name][where] = values
+        self._first_expiry = min(self._first_expiry, self["expires"][where].min())
 
     def _replace(self, row: int, replacement: Node) -> None:
         if replacement.index != self._entries[row]:

@@ -18,12 +18,13 @@ from hgmem.recall.query.understanding import understand
 from hgmem.recall.ranking import Scorer
 from hgmem.recall.request import Request
 from hgmem.recall.scope import Scope
+from hgmem.recall.visibility import Visibility
 from hgmem.records import Embedder
 from hgmem.results import Hit
 
 
 class Index:
-    """Not safe across threads: hold a lock around each call."""
+    """Any number of threads may search it at once, but none during `sync`."""
 
     def __init__(self, user_id: str, embedder: Embedder, reranker: CrossEncoder | None = None) -> None:
         self.user_id = user_id
@@ -37,10 +38,14 @@ class Index:
         """Roughly the memory that it takes."""
         return 20_000 + self.log.nbytes + self.knowledge.nbytes + self.habits.nbytes
 
+    def is_at(self, head: Head) -> bool:
+        """It has nothing to catch up with."""
+        return self._head is not None and (self._head.epoch, self._head.revision) == (head.epoch, head.revision)
+
     def sync(self, view: View) -> None:
         """Catch up with the graph."""
         head = view.head
-        if self._head and (self._head.epoch, self._head.revision) == (head.epoch, head.revision):
+        if self.is_at(head):
             return
         if self._head is None or self._head.epoch != head.epoch or self._head.revision > head.revision:
             self._clear()
@@ -66,10 +71,11 @@ class Index:
 
     def scorer(self, request: Request) -> Scorer:
         """The request, understood and matched against every message. There must be at least one."""
-        query = understand(request.query, request.now, self.log, self.knowledge, self.embedder)
+        visibility = Visibility(request.where, self.log, self.knowledge)
+        query = understand(request.query, request.now, self.log, self.knowledge, self.embedder, visibility)
         matches = Matches(query, self.log, self.knowledge, request.without)
         chosen = self.rankers["plain" if query.word_vectors is None or "words" in request.without else "words"]
-        return Scorer(Scope(request, matches), chosen, self.habits, self._reranker)
+        return Scorer(Scope(request, matches, visibility), chosen, self.habits, self._reranker)
 
     def _clear(self) -> None:
         self._head = None

@@ -27,7 +27,7 @@ def meant(span: dates.DateSpan, text: str, log: Log) -> tuple[int, int]:
     if not span.bound and _MONTH.search(phrase) and not _ANCHORED.search(phrase):
         for years in range(30):
             shifted = _years_before(span.start.date(), years), _years_before(span.end.date(), years)
-            if any(((days >= shifted[0]) & (days <= shifted[1])).any() for days in (log["day"], log["days"][:, 0, 0])):
+            if log.knows(*shifted):
                 return shifted
     return first, last
 

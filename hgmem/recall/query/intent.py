@@ -33,7 +33,9 @@ _WANTS = {
     r"|\b(?:can|could|would) you (?!remind|tell|recap|summar|list|walk)"
     r"|^(?:please )?(?:write|draft|explain|show|design|make|create|fix|help)\b",
     "overview": r"\bwhat(?:'s| has)? happened\b|\bwhat (?:did|was|were|have|has) (?:\w+ ){1,2}(?:do|doing|done|up to)\b"
-    r"|\b(?:summar\w+|overview|recap)\b|\bwhat (?:did|have) we (?:talk|discuss)",
+    r"|\b(?:summar\w+|overview|recap)\b"
+    r"|\bwhat (?:\w+ )?(?:did|have|do) (?:i|we) (?:been )?(?:talk|discuss|ask)",
+    "order": r"\b(?:in|what|which|the) (?:order|sequence)\b(?! to\b)|\b(?:timeline|chronolog\w+)\b",
     "portrait": r"\bwho (?:is|am)\b|\b(?:know|remember|tell me) about\b|\b(?:describe|profile)\b",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _WANTS.items()}
@@ -43,11 +45,8 @@ FRAMING = words.vocabulary("""
     happen happened likely summary summarise summarize overview recap now currently nowadays
 """)
 _FRAME = re.compile(
-    r"\b(?:(?:can|could) you |please )*(?:remind me(?: of| about)?|walk me through|tell me(?: about)?"
-    r"|summari[sz]e|recap|give me an? (?:\w+ )?(?:summary|overview) of|list(?= the| all))\b"
-    r"|\b(?:in (?:what|which) (?:order|sequence)|the (?:order|sequence) in which)\b"
-    r"|\b(?:(?:did|have) )?i(?:'ve| have)? (?:bring up|brought up|mention(?:ed)?|(?:tell|told) you(?: about)?)\b"
-    r"|\b(?:the )?(?:different|various) (?:aspects|parts) of\b"
+    r"\b(?:(?:can|could) you |please )*(?:(?:remind|tell) me(?: of| about)?|summari[sz]e|recap|list(?= the| all))\b"
+    r"|\b(?:(?:did|have) )?i(?:'ve| have)? (?:mention(?:ed)?|(?:tell|told) you(?: about)?)\b"
     r"|\b(?:in|from|across|throughout|during|over|about|on|to) (?:all )?(?:our|my) (?:\w+ )?"
     r"(?:conversations?|chats?|discussions?)\b",
     re.IGNORECASE,
