@@ -130,7 +130,7 @@ class Scorer:
                 if new and matches.fit(item, row) >= 0.5:
                     said = np.array([log.row[id_] for id_ in new.others("EVIDENCE") if id_ in log.row], np.intp)
                     if len(said := said[allowed[said]]):
-                        replaced[row] = int(said[log.order(said, matches.part[said])[0]])
+                        replaced[row] = int(said[log.order(said, log.vectors.take(said) @ matches.probe)[0]])
         return replaced
 
 

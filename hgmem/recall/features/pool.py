@@ -33,21 +33,16 @@ class Pool:
         nearby = _nearby(matches, candidates, visible)
         window = _window(matches, candidates, nearby)
         self.rows: Rows = np.array(list(dict.fromkeys(window[window != NOBODY].tolist())))
-        place = np.full(len(log) + 1, len(self.rows))
-        place[self.rows] = np.arange(len(self.rows))
-        self.around: Rows = place[window]
+        self.around: Rows = places(self.rows, window)
         """The places of each candidate's SELF, HEARD, REPLY, EARLIER and LATER."""
-        self.nearby: Rows = place[nearby]
+        self.nearby: Rows = places(self.rows, nearby)
         """The places of the messages before each candidate, then after it, the nearest first. Others are nobody."""
         padded = np.append(self.rows, NOBODY)
         self.bm25, self.speaker = matches.bm25[padded], log["speaker"][padded]
         self.vectors = np.concatenate([log.vectors.take(self.rows), np.zeros((1, log.dimension), np.float32)])
         self.whole = np.append(matches.scaled(self.vectors[:-1] @ query.vector), 0)
 
-        self.sections = np.zeros((len(padded), len(weights)), np.uint8)
-        for term, (holders, _, sections) in enumerate(matches.postings):
-            self.sections[place[holders], term] = sections
-        self.sections[-1] = 0
+        self.sections = np.concatenate([matches.sections(self.rows), np.zeros((1, len(weights)), np.uint8)])
         self.exact: Values = np.sign(self.sections).astype(float)
         """Whether each message holds each of the query's terms."""
 
@@ -100,6 +95,13 @@ class Pool:
 
     def _best(self, by_part: NDArray[Any]) -> Values:
         return np.concatenate([np.maximum.reduceat(by_part, self._firsts), np.zeros((1, *by_part.shape[1:]))])
+
+
+def places(rows: Rows, sought: Rows) -> Rows:
+    """Where each of some rows is among others, or `len(rows)` if it is not."""
+    order = np.argsort(rows)
+    found = order[np.minimum(rows[order].searchsorted(sought), len(rows) - 1)]
+    return np.where(rows[found] == sought, found, len(rows))
 
 
 def background(count: int, width: int) -> Values:
