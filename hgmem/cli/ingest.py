@@ -141,7 +141,7 @@ def add(
     settings = {name: keys.pop(name) for name in ("at", "metadata", "expires_at", "replace", "restore")}
     message = {"content": _words(text), **{key: value for key, value in keys.items() if value is not None}}
     with options.open_user(db, user, create=True, embedder=model, ontology=ontology) as (memory, user):
-        report = memory.add(message, user, **settings)
+        report = memory.add(message, user, keep_tools=True, **settings)
     output.say_json(report) if as_json else _say_reports({user: report})
 
 

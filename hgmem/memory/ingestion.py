@@ -6,7 +6,7 @@ import functools
 import itertools
 from collections.abc import Iterable, Mapping
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from hgmem import filters, readers
 from hgmem.errors import InputError
@@ -14,6 +14,7 @@ from hgmem.memory.base import Base, Path, Progress
 from hgmem.pipeline import arguments, cluster, edits, notes, sources
 from hgmem.pipeline.arguments import When
 from hgmem.pipeline.ingest import Ingest, Options
+from hgmem.readers.values import listed
 from hgmem.records import Message, Tally
 from hgmem.results import Report
 
@@ -85,25 +86,32 @@ class Ingestion(Base):
         metadata: Mapping[str, Any] | None = None,
         expires_at: When | None = None,
         replace: bool = False,
+        keep_tools: bool = False,
     ) -> Report:
         """Store a string, a dict or several.
 
         A dict has `content`, and may have `role`, `name`, `at`, `id`, `conversation`, `title`, `agent`, `metadata`
         and `expires_at`. The arguments of those names apply where a message has none; `at` is by default now.
         With `replace`, each message has an `id`, and takes the place of any stored message with that id.
+        The role `document`, and with `keep_tools` the role `tool`, is searchable but is nobody's own words.
         """
         user_id, tally = arguments.user(user_id), Tally()
         options = _options(None, "UTC", restore, metadata, expires_at, list_ids=True)
         conversation = arguments.name(conversation, "conversation")
-        read = functools.partial(readers.from_values, at=arguments.now(at), tally=tally)
+        read = functools.partial(
+            readers.from_values,
+            at=arguments.now(at),
+            tally=tally,
+            conversation=conversation,
+            keep_tools=arguments.flag(keep_tools, "keep_tools"),
+        )
         if not arguments.flag(replace, "replace"):
             checked = [options.applied(message) for message in read(messages)]  # all, before any is stored
             return self._store(checked, user_id, tally, options, None)
         shared = {"at": at, "metadata": metadata, "expires_at": expires_at}
-        several = isinstance(messages, Iterable) and not isinstance(messages, str | Mapping)
         changes = [
             edits.Edit(options.applied(message), edits.stated(value, shared))
-            for value in (cast(Iterable[Value], messages) if several else [messages])
+            for value in listed(messages)
             for message in read([value])
         ]
         return sources.with_tally(edits.run(self._engine, user_id, changes, restore=restore), tally)
