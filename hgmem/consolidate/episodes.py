@@ -2,47 +2,57 @@
 
 from __future__ import annotations
 
-import math
-import re
-from collections import Counter
-from collections.abc import Sequence
-from datetime import timedelta
+import itertools
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
+from hgmem.consolidate import highlights, log, quoting, titles
 from hgmem.consolidate.draft import Draft, properties
 from hgmem.consolidate.entity_resolution import EntityResolver, speaker_ref
-from hgmem.consolidate.highlights import Highlight, choose, write
-from hgmem.consolidate.phrasing import CORE, WORDS, clipped, gist, listed, sentence, span_name
+from hgmem.consolidate.highlights import Highlight
+from hgmem.consolidate.phrasing import clipped, sentence
 from hgmem.consolidate.resolved_claims import ResolvedClaim, statements_of
 from hgmem.consolidate.segmentation import vectors_of
 from hgmem.consolidate.turns import Order, Turn
 from hgmem.graph import Link, Node
-from hgmem.records import Summariser
-from hgmem.text.sentences import sentences as sentence_spans
 
-DIGEST_LENGTH, HIGHLIGHTS, TERMS = 3, 6, 12
-TITLE_WIDTH, QUOTE_WIDTH = 80, 160
-TITLE_WEIGHT = 1.8  # below it, a statement is an aside rather than what the episode was about
-NEWS = timedelta(days=62)
-_FIRST_PERSON = re.compile(r"\b(?:i|my|we|our)\b", re.IGNORECASE)
-_VAGUE = frozenset(WORDS["vague"])
+DIGEST_LENGTH, HIGHLIGHTS = 3, 8
+TOPIC_KINDS = ("person", "pet", "project")
+TITLE_WEIGHT = 1.2  # below it, a statement is an aside rather than what the episode was about
 
 
-class Contents(msgspec.Struct, frozen=True):
+class Stretch(NamedTuple):
+    """The makings of an episode."""
+
+    turns: Sequence[Turn]
+    previous: str
+    """The episode before it."""
+
+
+class Contents(msgspec.Struct, frozen=True, omit_defaults=True):
     """The private data of an Episode node."""
 
     members: tuple[str, ...]
-    position: int
     last: Order
-    month: str
+    previous: str = ""
+    month: str = ""
     """Such as `2025-03`, in local time. Empty if undated."""
-    centre: bytes
-    """The mean of its messages' vectors, as float16."""
-    terms: tuple[tuple[str, str, int], ...]
-    """(entity, name, mentions) of what it is mostly about."""
-    highlights: tuple[Highlight, ...]
+    highlights: tuple[Highlight, ...] = ()
+    """Weightiest first."""
+    topics: dict[str, str] = {}
+    """The name of each area, person, pet and project that its highlights are about."""
+    retracted: tuple[str, ...] = ()
+    """The members that state something that was never true."""
+    expiring: bool = False
+    """All its messages have an expiry, so it offers nothing to a summary, which would be hidden along with them."""
+
+    @property
+    def offered(self) -> tuple[Highlight, ...]:
+        return () if self.expiring else self.highlights
 
 
 contents_of = msgspec.json.Decoder(Contents).decode
@@ -52,122 +62,163 @@ def month_id(draft: Draft, month: str) -> str:
     return draft.id("Summary", "month", month)
 
 
-def episode(
-    draft: Draft, turns: Sequence[Turn], conversation: Node, resolver: EntityResolver, summariser: Summariser
-) -> Node:
-    vectors = vectors_of(turns)
-    centre = vectors.mean(axis=0)
-    centre /= max(float(np.linalg.norm(centre)), 1e-9)
-    typical = (vectors @ centre).tolist()
-    terms = _terms(turns, resolver)
-    offered = [
-        _highlight(said, closeness, terms)
-        for turn, closeness in zip(turns, typical, strict=True)
-        for said in statements_of(turn, resolver)
-        if said.trusted and said.claim.predicate != "name"
-    ]
-    highlights = choose(offered, HIGHLIGHTS)
-    title = _title(turns, conversation, highlights, terms)
-    if len(highlights) < 2:
-        highlights += _quotation(turns, typical, resolver, {one.message for one in highlights})
-    text, links = write(summariser, highlights[:DIGEST_LENGTH], "episode")
+def episode(draft: Draft, stretch: Stretch, resolver: EntityResolver, untrue: Collection[tuple[str, str]]) -> Node:
+    """`untrue` holds (message, words) of the evidence of items that were retracted or corrected."""
+    turns = stretch.turns
+    conversation = draft.one(log.conversation_id(draft, turns[0].node.props["conversation"]))
+    assert conversation is not None
+    lasting = [turn for turn in turns if "expires_at" not in turn.node.props]
+    digest = _Digest(lasting or turns, resolver, untrue)
 
+    # An assistant's chat is titled after its opening. A human chat's title only names its members.
+    if not stretch.previous and turns[0].node.props["role"] != "person" and "title" in conversation.props:
+        title, sources = clipped(conversation.props["title"], titles.WIDTH), [turns[0].id]
+    else:
+        title, sources = digest.title()
     times = [turn.at for turn in turns if turn.at]
     month = f"{times[0].year:04}-{times[0].month:02}" if times else ""
-    links += [Link("PART_OF", conversation.id), *([Link("SUMMARIZES", month_id(draft, month))] if month else [])]
+    kept = sorted({*digest.claims, *digest.lines}, key=lambda one: (-one.weight, one.text, one.message))
     contents = Contents(
         members=tuple(turn.id for turn in turns),
-        position=turns[0].node.props["position"],
         last=turns[-1].notes.order,
+        previous=stretch.previous,
         month=month,
-        centre=centre.astype("<f2").tobytes(),
-        terms=terms,
-        highlights=tuple(highlights),
+        highlights=tuple(kept),
+        topics=digest.topics(kept) if lasting else {},
+        retracted=tuple(sorted({turn.id for turn in turns} & {message for message, _ in untrue})),
+        expiring=not lasting,
+    )
+    links = [Link("PART_OF", conversation.id), *([Link("SUMMARIZES", month_id(draft, month))] if month else [])]
+    links += highlights.quotes([*sources, *(one.message for one in digest.lines)])
+    props = properties(
+        title=title,
+        text=highlights.paragraph(digest.lines),
+        start_at=min(times, default=None),
+        end_at=max(times, default=None),
+        area=digest.area or None,
     )
     return Node(
         draft.id("Episode", turns[0].id),
         "Episode",
-        properties(title=title, text=text, start_at=min(times, default=None), end_at=max(times, default=None)),
+        props,
         tuple(sorted(links)),
         group=conversation.id,
         shelf=month_id(draft, month) if month else "",
-        rank=round(sum(one.weight for one in highlights[:DIGEST_LENGTH]), 4),
+        rank=round(sum(one.weight / 4**at for at, one in enumerate(contents.offered)), 4),
         data=msgspec.json.encode(contents),
     )
 
 
-def _terms(turns: Sequence[Turn], resolver: EntityResolver) -> tuple[tuple[str, str, int], ...]:
-    speakers = {resolver.people[speaker_ref(turn)].id for turn in turns}
-    counts: Counter[str] = Counter()
-    names: dict[str, tuple[bool, str]] = {}
-    for turn in turns:
-        for mention in turn.notes.analysis.mentions:
-            who = resolver.who(mention, speaker_ref(turn))
-            if who.id not in speakers and mention.name and who.name.casefold() not in _VAGUE:
-                counts[who.id] += 1
-                names.setdefault(who.id, (who.kind != "concept", who.name))
-    ranked = sorted(counts, key=lambda id_: (-counts[id_] - 0.5 * names[id_][0], -len(names[id_][1]), id_))
-    return tuple((id_, names[id_][1], counts[id_]) for id_ in ranked[:TERMS])
+class _Digest:
+    """What a stretch of messages comes to."""
+
+    def __init__(self, turns: Sequence[Turn], resolver: EntityResolver, untrue: Collection[tuple[str, str]]) -> None:
+        self._resolver = resolver
+        self._said: list[ResolvedClaim] = []
+        offered, wrong = [], {message for message, _ in untrue}
+        for turn in turns:
+            speaker = resolver.who(None, speaker_ref(turn)).id
+            for said in statements_of(turn, resolver):
+                if said.trusted and ((said.message, said.quote) not in untrue or said.marks):
+                    self._said.append(said)
+                    offered += [highlights.of_claim(said, speaker)] if said.claim.predicate != "name" else []
+        self.claims = highlights.choose(offered, HIGHLIGHTS)
+
+        # A reply repeats what it was told, so it is no more to be quoted than the mistake.
+        wrong |= {
+            reply.id for turn, reply in itertools.pairwise(turns) if turn.id in wrong and _role(reply) == "assistant"
+        }
+        self._turns = [turn for turn in turns if turn.id not in wrong]
+        self._place = {turn.id: at for at, turn in enumerate(turns)}
+        vectors = vectors_of(turns)
+        centre = vectors.mean(axis=0)
+        closeness = (vectors @ centre / max(float(np.linalg.norm(centre)), 1e-9)).round(3).tolist()
+        self._typical: dict[str, float] = dict(zip(self._place, closeness, strict=True))
+        self._terms = titles.terms(self._turns, [self._typical[turn.id] for turn in self._turns], offered, resolver)
+        self.area = titles.area(self._turns, offered)
+
+    @cached_property
+    def lines(self) -> list[Highlight]:
+        """What its text says, in order."""
+        exchange = self._exchange()
+        main = {term.who.id for term in self._terms[: titles.TERMS]}
+        asked = highlights.content_words(exchange[0].text) if exchange else frozenset()
+        claims = [one for one in self.claims if not highlights.alike(asked, highlights.content_words(one.text))]
+        claims.sort(key=lambda one: -(one.weight + 1.5 * self._typical[one.message] + bool(main & set(one.about))))
+        chosen = claims[: DIGEST_LENGTH - bool(exchange)]
+        if not exchange and len(chosen) < 2:
+            chosen += self._quotation({one.message for one in chosen})
+        return exchange + sorted(chosen, key=lambda one: self._place[one.message])
+
+    def title(self) -> tuple[str, list[str]]:
+        """With the messages that its words come from."""
+        title, sources = titles.of_terms(self._terms, self.area)
+        if title:
+            return title, sources
+        if self._asked:
+            return quoting.request(self._asked[0].node.props["text"], titles.WIDTH), [self._asked[0].id]
+        best = max(self.lines, key=lambda one: one.weight, default=None)
+        if best and not best.quoted and best.weight >= TITLE_WEIGHT:
+            return clipped(best.text, titles.WIDTH), [best.message]
+        if turn := self._most_typical():
+            return quoting.opening(turn.node.props["text"], titles.WIDTH), [turn.id]
+        return clipped(best.text, titles.WIDTH) if best else "Retracted", []
+
+    def topics(self, kept: Sequence[Highlight]) -> dict[str, str]:
+        named = {who.id: who for said in self._said for who in (said.subject, *said.about)}
+        found = {one.area: titles.area_name(one.area) for one in kept if one.area}
+        for who in (named[id_] for one in kept for id_ in one.about if id_ in named):
+            if who.kind in TOPIC_KINDS and not who.owner:
+                found[who.id] = titles.capitalised(who.name)
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def _asked(self) -> tuple[Turn, Turn] | None:
+        """The request that is most typical of a chat with an assistant, and the reply. The first is preferred."""
+        pairs = [
+            (turn, reply)
+            for turn, reply in itertools.pairwise(self._turns)
+            if _role(turn) in ("user", "person") and _role(reply) == "assistant"
+        ]
+        return max(pairs, key=lambda pair: self._fitness(pair[0]) + 0.15 * (pair is pairs[0]), default=None)
+
+    def _exchange(self) -> list[Highlight]:
+        if not self._asked:
+            return []
+        turn, reply = self._asked
+        words, answer = quoting.request(turn.node.props["text"]), reply.node.props["text"]
+        steps = quoting.steps(answer)
+        advice = f"advised: “{'; '.join(steps)}”" if steps else f"replied: “{quoting.opening(answer)}”"
+        name = self._name(reply)
+        name = "the assistant" if name.casefold() == "assistant" else name
+        return [
+            self._quoted(turn, words, 1.0),
+            Highlight(sentence(name, advice), reply.at, "", 0.1, reply.id, quoted=True),
+        ]
+
+    def _quotation(self, used: set[str]) -> list[Highlight]:
+        """Where little was extracted, the most typical thing that somebody said."""
+        turn = self._most_typical()
+        if turn is None or turn.id in used:
+            return []
+        return [self._quoted(turn, quoting.opening(turn.node.props["text"]), 0.4)]
+
+    def _quoted(self, turn: Turn, words: str, weight: float) -> Highlight:
+        verb = "forwarded" if turn.notes.forwarded else "asked" if words.endswith("?") else "said"
+        text, weight = sentence(self._name(turn), f"{verb}: “{words}”"), round(weight * min(len(words), 60) / 60, 3)
+        return Highlight(text, turn.at, "", weight, turn.id, area=turn.notes.analysis.area, quoted=True)
+
+    def _most_typical(self) -> Turn | None:
+        return max(self._turns, key=lambda turn: (_role(turn) != "assistant", self._fitness(turn)), default=None)
+
+    def _fitness(self, turn: Turn) -> float:
+        """To stand for the episode."""
+        named = any(turn.id in term.messages for term in self._terms[: titles.TERMS])
+        return (self._typical[turn.id] + 0.2 * named) * min(len(turn.node.props["text"]), 60) / 60
+
+    def _name(self, turn: Turn) -> str:
+        return self._resolver.who(None, speaker_ref(turn)).name
 
 
-def _highlight(said: ResolvedClaim, closeness: float, terms: tuple[tuple[str, str, int], ...]) -> Highlight:
-    """News counts most: dated events, changes and the main facts of a life, above all on the episode's subject."""
-    claim, about = said.claim, {who.id for who in said.about}
-    weight = 1.0 + closeness + 0.3 * math.log1p(sum(count for id_, _, count in terms if id_ in about))
-    in_passing = claim.predicate in ("has_relation", "has_pet")  # every "my sister Odile" gives one
-    weight += 0.8 * ((claim.predicate in CORE and not in_passing) or claim.kind == "constraint" or claim.ends)
-    weight += 0.4 * any(who.kind != "concept" for who in said.about) + 0.3 * (claim.status == "happened")
-    weight += 0.08 * min(len(gist(claim.text)), 7)  # "read a book" tells less than which book
-    at, when = said.at, ""
-    if claim.layer == "event" and claim.start_at and claim.end_at:
-        at, when = claim.start_at, span_name(claim.start_at, claim.end_at)
-        weight += 0.7 if said.at is None or abs(said.at - at) < NEWS else 0.0
-    return Highlight(said.text, at, when, round(weight * claim.confidence, 3), said.message, tuple(sorted(about)))
-
-
-def _quotation(
-    turns: Sequence[Turn], typical: list[float], resolver: EntityResolver, used: set[str]
-) -> list[Highlight]:
-    """Where little was extracted: what was first asked of an assistant, or the most typical thing a person said."""
-
-    def merit(pair: tuple[Turn, float]) -> tuple[bool, float]:
-        props, closeness = pair[0].node.props, pair[1]
-        bonus = 0.6 * (props["role"] == "user" and pair[0] is turns[0])
-        bonus += 0.2 * bool(_FIRST_PERSON.search(_opening(pair[0], QUOTE_WIDTH)))
-        return props["role"] != "assistant", round((closeness + bonus) * min(len(props["text"]), 60), 2)
-
-    turn, closeness = max(zip(turns, typical, strict=True), key=merit)
-    if turn.id in used or (used and turn.node.props["role"] != "user"):
-        return []
-    words = _opening(turn, QUOTE_WIDTH)
-    verb = "forwarded" if turn.notes.forwarded else "asked" if words.endswith("?") else "said"
-    text = sentence(resolver.people[speaker_ref(turn)].name, f"{verb}: “{words}”")
-    return [Highlight(text, turn.at, "", round(0.5 * closeness * min(len(words), 60) / 60, 3), turn.id, quoted=True)]
-
-
-def _opening(turn: Turn, width: int) -> str:
-    """The start of a message, past any greeting."""
-    head = turn.node.props["text"][: width * 8]
-    sentences = [part for span in sentence_spans(head) if (part := head[slice(*span)].strip())]
-    start = next((at for at, part in enumerate(sentences) if len(part) >= 25), 0)
-    text = ""
-    for part in sentences[start:]:
-        if text and len(text) + len(part) >= width:
-            break
-        text += " " + part
-    return clipped(text, width)
-
-
-def _title(
-    turns: Sequence[Turn], conversation: Node, highlights: list[Highlight], terms: tuple[tuple[str, str, int], ...]
-) -> str:
-    # An assistant's chat is titled after its opening. A human chat's title only names its members.
-    opens_ai_chat = turns[0].node.props["position"] == 0 and turns[0].node.props["role"] != "person"
-    if opens_ai_chat and "title" in conversation.props:
-        return clipped(conversation.props["title"], TITLE_WIDTH)
-    recurring = [name for _, name, count in terms[:3] if count > 1]
-    if highlights and (highlights[0].weight >= TITLE_WEIGHT or len(recurring) < 2):
-        return clipped(highlights[0].text, TITLE_WIDTH)
-    if len(recurring) > 1:
-        return clipped(sentence(listed(recurring), "").strip(), TITLE_WIDTH)
-    return _opening(next((turn for turn in turns if len(turn.node.props["text"]) >= 25), turns[0]), TITLE_WIDTH)
+def _role(turn: Turn) -> str:
+    return str(turn.node.props["role"])

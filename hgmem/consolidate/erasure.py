@@ -41,7 +41,6 @@ def erase(reviser: Reviser, found: Found) -> None:
     for stone in stones:
         draft.put(stone)
     corrections.set_owners(reviser, _owners_left(reviser, found))
-    reviser.settle(always=True)
 
 
 def take_out(reviser: Reviser, turns: Sequence[Turn], untitled: Iterable[str]) -> None:
@@ -52,15 +51,8 @@ def take_out(reviser: Reviser, turns: Sequence[Turn], untitled: Iterable[str]) -
     changed = {turn.id: turn.alone() for id_ in gone for turn in message_keys.borrowers(draft, id_)}
     for node in draft.get(untitled).values():
         log.untitle(draft, node)
-        if first := _opener(draft, node):  # its episode bore the title
-            changed.setdefault(first.id, first)
     removed = [Turn.of(node) for node in draft.get(gone).values()]
     reviser.revise(removed=removed, changed=[turn for id_, turn in changed.items() if id_ not in gone])
-
-
-def _opener(draft: Draft, conversation: Node) -> Turn | None:
-    members = draft.holders("Message", [node.id for node in draft.group(["Episode"], [conversation.id])])
-    return min(map(Turn.of, members), key=lambda turn: turn.notes.order, default=None)
 
 
 def echoing(draft: Draft, words: Mapping[str, Collection[str]]) -> list[Node]:

@@ -1,4 +1,4 @@
-"""Reading the knowledge layer back: a person's profile at any date, the timeline, and an item's history."""
+"""Reading the knowledge layer back: finding an entity, the timeline, and an item's history."""
 
 from __future__ import annotations
 
@@ -7,16 +7,13 @@ from datetime import datetime
 from typing import Any
 
 from hgmem import schema
-from hgmem.consolidate import profiles, topics
+from hgmem.consolidate import profile_page
 from hgmem.consolidate.draft import Draft
-from hgmem.consolidate.entity_resolution import NAMELESS
 from hgmem.consolidate.items import statements_in
 from hgmem.consolidate.reviser import ledger_of
 from hgmem.consolidate.turns import local, timestamp
 from hgmem.errors import InputError
 from hgmem.graph import Node, View, label_of
-from hgmem.records import CONFIDENT
-from hgmem.results import Fact, Preference, Profile
 
 _NAMES_LISTED = 10
 
@@ -37,70 +34,27 @@ def find_entities(view: View, name: str) -> list[Node]:
 def find_entity(view: View, name: str) -> Node:
     nodes = find_entities(view, name)
     if not nodes:
-        raise InputError(f"Nobody and nothing in this memory is called {name!r}. {_people(view)}".strip())
+        raise InputError(f"Nobody and nothing in this memory is called {name!r}. {profiled(view)}".strip())
     if len(nodes) > 1:
         choices = "; ".join(f"{node.id} ({', '.join([node.props['kind'], *node.props['aliases']])})" for node in nodes)
         raise InputError(f"{name!r} can mean several entities. Give an alias or an id: {choices}.")
     return nodes[0]
 
 
-def _people(view: View) -> str:
+def profiled(view: View) -> str:
     described = view.get([node.others("DESCRIBES")[0] for node in view.scan("Profile")]).values()
     names = [node.props["name"] for node in sorted(described, key=lambda node: (-node.props["mentions"], node.id))]
     return f"There are profiles of {', '.join(names[:_NAMES_LISTED])}." if names else ""
 
 
-def profile(view: View, user_id: str, person: str | None, as_of: datetime | None) -> Profile:
-    if person is not None:
-        entity = find_entity(view, person)
-    elif owners := [node for node in view.scan("Entity") if node.props["owner"]]:
-        entity = owners[0]
-    elif view.counts().get("Message"):
-        raise InputError(
-            "Nobody is named as this memory's owner. Name a person, or ingest again with `me` (--me) set to "
-            f"your name in the chat. {_people(view)}".strip()
-        )
-    else:
-        return Profile(profiles.render(NAMELESS, [], [])[0], (), ())
-    nodes = [node for label in schema.ITEMS for node in view.holders(label, [entity.id])]
-    held = [node for node in nodes if node.others("SUBJECT") == [entity.id] and _held(node, as_of)]
-    held.sort(key=lambda node: (-node.rank, node.id))
-    recurring = topics.current(Draft(user_id, view), profiles.TOPICS) if entity.props["owner"] and not as_of else []
-    sources = _sources(view, (node for node in held if node.label != "Event"))
-    return Profile(
-        profiles.render(entity.props["name"], held, recurring)[0],
-        tuple(Fact(**_fields(node, ("predicate", "value"), sources)) for node in held if node.label == "Fact"),
-        tuple(
-            Preference(**_fields(node, ("target", "polarity", "kind", "strength"), sources))
-            for node in held
-            if node.label == "Preference"
-        ),
-    )
-
-
-def _held(node: Node, as_of: datetime | None) -> bool:
-    props = node.props
-    if as_of is None:
-        return bool(node.shelf)
-    began = props.get("valid_at") or props.get("recorded_at")
-    ended = props.get("invalid_at")
-    return props["confidence"] >= CONFIDENT and (not began or began <= as_of) and (not ended or as_of < ended)
-
-
-def _sources(view: View, items: Iterable[Node]) -> dict[str, str]:
+def sources_of(view: View, items: Iterable[Node]) -> dict[str, str]:
     messages = view.get({id_ for node in items for id_ in node.others("EVIDENCE")})
     return {id_: node.props["source_id"] for id_, node in messages.items()}
 
 
-def _evidence(node: Node, sources: Mapping[str, str]) -> tuple[str, ...]:
+def evidence_of(node: Node, sources: Mapping[str, str]) -> tuple[str, ...]:
     ids = dict.fromkeys(said.message for said in statements_in(node.data))
     return tuple(sources[id_] for id_ in ids if id_ in sources)
-
-
-def _fields(node: Node, names: tuple[str, ...], sources: Mapping[str, str]) -> dict[str, Any]:
-    own = {name: node.props.get(name) for name in ("text", *names, "confidence")}
-    own |= {name: local(node.props.get(name), node.props.get("utc_offset")) for name in ("valid_at", "invalid_at")}
-    return {"id": node.id, **own, "sources": _evidence(node, sources)}
 
 
 def timeline(view: View, person: str | None) -> list[dict[str, Any]]:
@@ -108,13 +62,13 @@ def timeline(view: View, person: str | None) -> list[dict[str, Any]]:
     nodes = view.holders("Event", [find_entity(view, person).id]) if person else list(view.scan("Event"))
     nodes = [node for node in nodes if node.shelf]
     nodes.sort(key=lambda node: (timestamp(node.props.get("start_at") or node.props.get("recorded_at")), node.id))
-    sources = _sources(view, nodes)
+    sources = sources_of(view, nodes)
     return [
         {
             **{name: node.props.get(name) for name in ("start_at", "end_at", "text", "status", "recorded_at")},
-            "when": profiles.when(node),
+            "when": profile_page.when(node),
             "subject": statements_in(node.data)[0].subject.name,
-            "sources": list(_evidence(node, sources)),
+            "sources": list(evidence_of(node, sources)),
             "id": node.id,
         }
         for node in nodes
@@ -135,7 +89,7 @@ def history(view: View, user_id: str, id_: str) -> list[dict[str, Any]]:
     kin = view.holders(node.label, node.others("EVIDENCE"))
     kin = [one for one in kin if any((said.message, said.fingerprint) in claims for said in statements_in(one.data))]
     related = view.group(schema.ITEMS, {one.group for one in kin})
-    sources = _sources(view, related)
+    sources = sources_of(view, related)
     entries = []
     for item in sorted(related, key=lambda item: statements_in(item.data)[0].order):
         text, statements = item.props["text"], statements_in(item.data)

@@ -1,106 +1,112 @@
-"""A profile of the owner and of each significant person, in Markdown that can go straight into a prompt."""
+"""Profile nodes, for the owner and each significant person."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
 
-from hgmem import schema
-from hgmem.consolidate import entities, items, topics
+import msgspec
+
+from hgmem import filters, schema
+from hgmem.consolidate import entities, items, profile_page, topics, written
 from hgmem.consolidate.draft import Draft
-from hgmem.consolidate.phrasing import WORDS, clipped, day_name, span_name
-from hgmem.consolidate.turns import local, timestamp
+from hgmem.consolidate.highlights import Highlight
+from hgmem.consolidate.profile_page import Page
 from hgmem.graph import Link, Node
+from hgmem.ontology import Ontology
 
-ITEMS_READ = {"Fact": 80, "Preference": 120, "Event": 8}
-LINES = 10  # in a section; constraints, instructions and pinned items are never cut to fit
+ITEMS_READ = {"Fact": 140, "Preference": 100, "Event": 50}
+PROJECTS, DETAILS = 3, 4
 MIN_STATEMENTS = 2  # about somebody who never speaks, before they get a profile
 TOPICS = 5
-
-_SECTION_OF: dict[str, str] = {
-    predicate: name for name, predicates in WORDS["sections"].items() for predicate in predicates
-}
-_PREFERENCE_SECTIONS = {"constraint": "Constraints", "instruction": "Instructions"}
-_ORDER = (
-    "Identity", "People", "Health", "Constraints", "Instructions", "Likes", "Dislikes", "Goals", "Also",
-    "Recent events and plans",
-)  # fmt: skip
+_PORTRAYED = 20  # lines that a portrait is written from
+_NEVER = datetime.max.replace(tzinfo=UTC)
 
 
-def update(draft: Draft, entity_ids: Iterable[str]) -> None:
-    ids = {draft.id("Profile", id_): id_ for id_ in entity_ids}
-    people = draft.get(ids.values())
-    draft.get(ids)
-    for profile_id, entity_id in ids.items():
-        person = people.get(entity_id)
-        drawn = _shelved(draft, person) if person and _significant(person) else []
-        if not person or not (drawn or person.props["owner"]):
-            draft.delete(profile_id)
-            continue
-        text, used = render(person.props["name"], drawn, topics.current(draft, TOPICS) if person.props["owner"] else [])
-        links = [Link("HAS", draft.id("User")), Link("DESCRIBES", entity_id), *(Link("DRAWS_ON", id_) for id_ in used)]
-        draft.put(Node(profile_id, "Profile", {"text": text}, tuple(sorted(links))))
+def owner_id(draft: Draft) -> str | None:
+    found = draft.shelf(["Profile"], draft.key("owner's profile"), 1)
+    return found[0].others("DESCRIBES")[0] if found else None
+
+
+def update(draft: Draft, ontology: Ontology, speakers: Collection[str], *, expiring: bool) -> None:
+    """Write again the profiles that the draft's changes bear on."""
+    people = _concerned(draft, speakers)
+    stored = draft.get(draft.id("Profile", id_) for id_ in people)
+    found = draft.get(people)
+    now = _NEVER if expiring else None  # or the whole profile would be hidden when one of its messages expired
+    for entity_id in people:
+        id_, person = draft.id("Profile", entity_id), found.get(entity_id)
+        drawn = page(draft, ontology, person, now) if person and _significant(person) else None
+        if person and drawn and (drawn.used or person.props["owner"]):
+            draft.put(written.carry(node(draft, person, drawn), stored.get(id_)))
+        else:
+            draft.delete(id_)
+
+
+def _concerned(draft: Draft, speakers: Collection[str]) -> set[str]:
+    people, gone, retopicked = set(), set(), False
+    for old, new in draft.differences():
+        for one in filter(None, (old, new)):
+            if one.label in schema.ITEMS:
+                people.update(one.others("SUBJECT"), speakers)  # a speaker's profile has their projects' facts too
+            retopicked |= one.props.get("kind") == "topic"
+            if one.label == "Entity" and _standing(old) != _standing(new):
+                people.add(one.id)
+        if old and old.label in schema.ITEMS:
+            gone.add(old.id)
+    people.update(id_ for profile in draft.holders("Profile", gone) for id_ in profile.others("DESCRIBES"))
+    return people | set(filter(None, [owner_id(draft)] if retopicked else []))
+
+
+def _standing(entity: Node | None) -> tuple[str, bool] | None:
+    return (entity.props["name"], entity.props["owner"]) if entity and _significant(entity) else None
 
 
 def _significant(entity: Node) -> bool:
-    if entity.props["kind"] not in ("person", "pet"):
-        return False
+    if entity.props["owner"] or entity.props["kind"] not in ("person", "pet"):
+        return bool(entity.props["owner"])
     needed = 1 if entities.times(entity, "said") else MIN_STATEMENTS
     return entities.times(entity, "subject") >= needed
 
 
-def _shelved(draft: Draft, person: Node) -> list[Node]:
-    keys = {label: items.shelf_key(draft, person.id, label) for label in schema.ITEMS}
-    return [node for label, key in keys.items() for node in draft.shelf([label], key, ITEMS_READ[label])]
+def unexpired(draft: Draft, nodes: Iterable[Node], now: datetime | None) -> list[Node]:
+    """Without the items whose every message has expired by then."""
+    nodes = list(nodes)
+    if now is None:
+        return nodes
+    messages = draft.get(id_ for one in nodes for id_ in one.others("EVIDENCE"))
+    shown = {id_ for id_, message in messages.items() if not filters.expired(message.props, now)}
+    return [one for one in nodes if shown.intersection(one.others("EVIDENCE"))]
 
 
-def render(name: str, held: Iterable[Node], summaries: Sequence[Node]) -> tuple[str, list[str]]:
-    """The most salient of the items, by section, and the ids of all that the text draws on."""
-    sections: defaultdict[str, list[Node]] = defaultdict(list)
-    read = dict.fromkeys(ITEMS_READ, 0)
-    for node in sorted(held, key=lambda node: (-node.rank, node.id)):
-        read[node.label] += 1
-        if node.props.get("predicate") == "name" and node.props["value"] == name:
-            continue  # the heading says so
-        section = sections[_section(node)]
-        if read[node.label] <= ITEMS_READ[node.label] and (len(section) < LINES or node.rank > items.UNFADING / 2):
-            section.append(node)
-    sections["Identity"].sort(key=lambda node: WORDS["sections"]["Identity"].index(node.props["predicate"]))
-    sections[_ORDER[-1]].sort(key=lambda node: -timestamp(node.props.get("start_at") or node.props.get("recorded_at")))
-
-    lines = [f"# {clipped(name, 100)}"]
-    for heading in _ORDER:
-        if sections[heading]:
-            lines += ["", f"## {heading}", *(f"- {_line(name, node)}" for node in sections[heading])]
-    if summaries:
-        lines += ["", "## Often talks about", *(f"- {clipped(node.props['title'], 100)}" for node in summaries)]
-    if len(lines) == 1:
-        lines += ["", "Nothing is known yet."]
-    return "\n".join(lines), [node.id for nodes in (*sections.values(), summaries) for node in nodes]
+def page(draft: Draft, ontology: Ontology, person: Node, now: datetime | None) -> Page:
+    """From the top of the person's shelves, and of their projects'. `now` is None if no message has an expiry."""
+    shelved = (one for label, limit in ITEMS_READ.items() for one in _shelved(draft, person.id, label, limit))
+    held = unexpired(draft, shelved, now)
+    projects = [id_ for one in held if one.props.get("predicate") == "works_on" for id_ in one.others("OBJECT")]
+    details = (one for id_ in list(dict.fromkeys(projects))[:PROJECTS] for one in _shelved(draft, id_, "Fact", DETAILS))
+    recurring = topics.current(draft, TOPICS) if person.props["owner"] else []
+    return profile_page.write(person.props["name"], held, ontology, unexpired(draft, details, now), recurring)
 
 
-def _section(node: Node) -> str:
-    if node.label == "Fact":
-        return _SECTION_OF.get(node.props["predicate"], "Also")
-    if node.label == "Preference":
-        return _PREFERENCE_SECTIONS.get(node.props["kind"], "Likes" if node.props["polarity"] == "like" else "Dislikes")
-    return _ORDER[-1]
+def _shelved(draft: Draft, subject_id: str, label: str, limit: int) -> list[Node]:
+    return draft.shelf([label], items.shelf_key(draft, subject_id, label), limit)
 
 
-def _line(name: str, node: Node) -> str:
-    text = clipped(node.props["text"], 300)
-    if text[: len(name)].casefold() == name.casefold():  # the heading has said who
-        text = text[len(name) :].removeprefix("'s").removeprefix("’s").strip()
-    text = text[:1].upper() + text[1:]
-    date = when(node) if node.label == "Event" else ""
-    return f"{text} ({date})" if date else text
-
-
-def when(event: Node) -> str:
-    """An event's span in words, in the local time of its message."""
-    start, end, said = (
-        local(event.props.get(time), event.props.get("utc_offset")) for time in ("start_at", "end_at", "recorded_at")
+def node(draft: Draft, person: Node, drawn: Page) -> Node:
+    """With its extractive text."""
+    links = [Link("HAS", draft.id("User")), Link("DESCRIBES", person.id)]
+    links += [Link("DRAWS_ON", one.id) for one in drawn.used]
+    statements = [
+        Highlight(one.props["text"], None, profile_page.when(one), one.props.get("importance", 0.5), min(evidence))
+        for one in drawn.used
+        if (evidence := one.others("EVIDENCE"))
+    ]
+    return Node(
+        draft.id("Profile", person.id),
+        "Profile",
+        {"text": drawn.text},
+        tuple(sorted(links)),
+        shelf=draft.key("owner's profile") if person.props["owner"] else "",
+        data=msgspec.json.encode({"highlights": statements[:_PORTRAYED]}),
     )
-    if start and end:
-        return span_name(start, end)
-    return f"said {day_name(said)}" if said else ""

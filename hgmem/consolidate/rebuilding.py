@@ -10,7 +10,7 @@ from functools import partial
 import msgspec
 
 from hgmem import schema
-from hgmem.consolidate import log
+from hgmem.consolidate import log, written
 from hgmem.consolidate.draft import Draft, advance
 from hgmem.consolidate.highlights import Extractive
 from hgmem.consolidate.reviser import Reviser, ledger_of
@@ -48,7 +48,16 @@ def derive(
     for ids in arrivals(view):
         turns = sorted(map(_bare, view.get(ids).values()), key=lambda turn: (turn.notes.order[1], turn.id))
         write(partial(revise, partial(Reviser.revise, added=list(map(renew, turns)) if renew else turns)))
-    write(partial(revise, partial(Reviser.settle, always=True)))
+    for label in written.LABELS:
+        for page in pages(view, label):
+            write(partial(_carrying, page))
+
+
+def _carrying(stored: list[Node], view: View) -> Change | None:
+    """The change that keeps what a summariser or an LLM wrote, where that still holds."""
+    overlaid = {node.id: node for node in stored if written.overlay_of(node)}
+    nodes = [written.carry(node, overlaid[id_]) for id_, node in view.get(overlaid).items()]
+    return putting(nodes, view) if nodes else None
 
 
 def putting(nodes: Collection[Node], view: View) -> Change:

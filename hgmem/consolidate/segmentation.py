@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ from hgmem.consolidate.turns import UNDATED, Turn
 LONG_GAP, SHORT_GAP = 6 * 3600, 45 * 60
 WINDOW = 3  # messages compared on each side of a possible cut
 PEAK = 4  # a cut waits if one of the next few places is a better one
-MIN_LENGTH, MAX_LENGTH = 6, 60
+MIN_LENGTH, LONG, MAX_LENGTH = 6, 44, 60
 SHIFT, SHIFT_AFTER_PAUSE = 1.1, 0.8
 LOOKAHEAD = WINDOW + PEAK
 """A cut depends on this many messages from it onward, and on none before its episode."""
@@ -39,10 +40,17 @@ def split(turns: Sequence[Turn]) -> list[Sequence[Turn]]:
         length = at - start
         needed = SHIFT_AFTER_PAUSE if gaps[at] > SHORT_GAP else SHIFT
         shifted = length >= MIN_LENGTH and shifts[at] >= max(needed, *shifts[at : at + PEAK + 1])
-        if gaps[at] > LONG_GAP or length >= MAX_LENGTH or shifted:
+        if gaps[at] > LONG_GAP or shifted or length >= MAX_LENGTH or (length >= LONG and _landmark(turns[at])):
             episodes.append(turns[start:at])
             start = at
     return [*episodes, turns[start:]]
+
+
+def _landmark(turn: Turn) -> bool:
+    """True of one message in six, by its content. Were long stretches cut by count alone, one message more or less
+    would move every later cut."""
+    words = turn.node.props["source_id"] + turn.node.props["text"][:100]
+    return zlib.crc32(words.encode("utf-8", "surrogatepass")) % 6 == 0
 
 
 def _shift(vectors: NDArray[np.float32], gaps: list[float], at: int) -> float:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from hgmem.consolidate import log, months, profiles, topics
-from hgmem.consolidate.entity_resolution import OWNER
-from hgmem.consolidate.episodes import contents_of, episode
+from hgmem import schema
+from hgmem.consolidate import log, months, profiles, recutting, topics, written
+from hgmem.consolidate.draft import Draft
+from hgmem.consolidate.episodes import Stretch, contents_of, episode
 from hgmem.consolidate.turns import Turn
+from hgmem.graph import Node
 
 if TYPE_CHECKING:
     from hgmem.consolidate.reviser import Reviser
@@ -17,29 +19,50 @@ if TYPE_CHECKING:
 def revise(
     reviser: Reviser, added: Sequence[Turn], removed: Sequence[Turn], changed: Sequence[Turn], people: set[str]
 ) -> None:
+    """To follow the revision of the entities and items."""
     draft = reviser.draft
-    outdated, parts = log.update(draft, added, removed)
-    recut = {node.id for node in outdated}
-    reread = draft.get({id_ for turn in changed for id_ in turn.node.others("PART_OF")} - recut).values()
-    members = draft.get(id_ for node in reread for id_ in contents_of(node.data).members)
-    parts += [[Turn.of(members[id_]) for id_ in contents_of(node.data).members] for node in reread]
-    for node in outdated:
-        draft.delete(node.id)
-
-    homes = [log.conversation_id(draft, part[0].node.props["conversation"]) for part in parts]
-    conversations = draft.get(homes)
-    written = [
-        episode(draft, part, conversations[home], reviser.resolver, reviser.summariser)
-        for part, home in zip(parts, homes, strict=True)
+    outdated, stretches = recutting.update(draft, added, removed)
+    old = {node.id: node for node in outdated}
+    differences = draft.differences()
+    doubted = {
+        id_ for pair in differences for node in pair if node and _untrue(node) for id_ in node.others("EVIDENCE")
+    }
+    touched = draft.get({*doubted, *(turn.id for turn in changed), *_retitled(draft, differences)})
+    recut = {draft.id("Episode", stretch.turns[0].id) for stretch in stretches}
+    reread = draft.get({id_ for node in touched.values() for id_ in node.others("PART_OF")} - recut)
+    members = draft.get(id_ for node in reread.values() for id_ in contents_of(node.data).members)
+    old |= reread
+    before = {id_: contents_of(node.data) for id_, node in old.items()}
+    stretches += [
+        Stretch([Turn.of(members[one]) for one in before[id_].members], before[id_].previous) for id_ in reread
     ]
-    for node in topics.join(draft, written, topics.current(draft)) if written else ():
-        draft.put(node)
-    months.update(draft, {contents_of(node.data).month for node in (*outdated, *written)}, reviser.summariser)
-    profiles.update(draft, people)
+
+    doubted.update(id_ for contents in before.values() for id_ in contents.retracted)
+    withdrawn = [node for label in schema.ITEMS for node in draft.holders(label, doubted) if _untrue(node)]
+    untrue = {(link.other, link.text) for node in withdrawn for link in node.links if link.type == "EVIDENCE"}
+    for id_ in old:
+        draft.delete(id_)
+    after = {}
+    for stretch in stretches:
+        node = episode(draft, stretch, reviser.resolver, untrue)
+        draft.put(written.carry(node, old.get(node.id)))
+        after[node.id] = contents_of(node.data)
+    topics.update(draft, before, after)
+    months.update(draft, list(before.values()), list(after.values()))
+    speakers = {id_ for turn in (*added, *removed, *changed) for id_ in turn.node.others("SAID")}
+    profiles.update(draft, reviser.ontology, speakers, expiring=bool(reviser.ledger.expiring))
+
+
+def _untrue(node: Node) -> bool:
+    return node.props.get("correction") in ("retracted", "corrected")
+
+
+def _retitled(draft: Draft, differences: Sequence[tuple[Node | None, Node | None]]) -> Iterator[str]:
+    """The first message of each conversation that has gained or lost its title."""
+    for old, new in differences:
+        if old and new and new.label == "Conversation" and old.props.get("title") != new.props.get("title"):
+            yield log.thread_of(new.data).first
 
 
 def settle(reviser: Reviser) -> None:
-    """Find the topics afresh."""
-    topics.recluster(reviser.draft, reviser.summariser)
-    owner = reviser.draft.id("Entity", OWNER)
-    profiles.update(reviser.draft, [reviser.ledger.merges[owner].into if owner in reviser.ledger.merges else owner])
+    """Nothing lags any more."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from hgmem import schema
 from hgmem.consolidate import lookup
 from hgmem.memory.base import Base
-from hgmem.pipeline import arguments, tables
+from hgmem.pipeline import arguments, profiling, tables
 from hgmem.pipeline.arguments import When
 from hgmem.results import Hit, Profile
 
@@ -22,7 +22,7 @@ class Inspection(Base):
     def profile(self, user_id: str, *, person: str | None = None, as_of: When | None = None) -> Profile:
         """What is known of the owner, or of a person given by name, alias or id."""
         person, moment = arguments.name(person, "person"), arguments.through(as_of)
-        return self._read(user_id, lambda view: lookup.profile(view, user_id, person, moment))
+        return self._read(user_id, profiling.profile(self._engine, user_id, person, moment))
 
     def timeline(self, user_id: str, *, person: str | None = None) -> pd.DataFrame:
         """The events, oldest first: all of them, or those that concern one person."""

@@ -158,7 +158,6 @@ def _swap(reviser: Reviser, swaps: list[tuple[Arrival, list[Turn]]]) -> None:
         # Corrections are of the words, so they outlast only an edit that leaves the words alone.
         turns.append(turn.noting(**kept, marks=old.notes.marks if old.id == turn.id else ()))
     reviser.revise(added=turns)
-    reviser.settle(always=True)
 
 
 def _key(message: Message) -> Key:

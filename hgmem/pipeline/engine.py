@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
+import weakref
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,14 +14,16 @@ from hgmem.consolidate import entity_resolution
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.highlights import Extractive
 from hgmem.consolidate.reviser import Reviser
-from hgmem.errors import InputError
+from hgmem.errors import InputError, StoreError
 from hgmem.extract import SpacyExtractor
 from hgmem.graph import Change, Store, View, is_shadow
 from hgmem.ontology import Ontology
+from hgmem.pipeline import summarising
 from hgmem.pipeline.executors import Workers
 from hgmem.pipeline.indexes import Indexes
 from hgmem.pipeline.listing import Listings
 from hgmem.pipeline.models import Models, choose_embedder, embedder_named
+from hgmem.pipeline.profiling import Deferred
 from hgmem.pipeline.upgrade import upgrade_store
 from hgmem.recall import Index, Request
 from hgmem.records import Embedder, Extractor, Message, Summariser
@@ -46,7 +49,7 @@ class Engine:
         self.store = store
         self.embedder = embedder_named(embedder) if isinstance(embedder, str) else embedder
         self.extractor = SpacyExtractor(extractor) if extractor is None or isinstance(extractor, str) else extractor
-        self.summariser = summariser or Extractive()
+        self.summariser = summariser
         self.ontology = ontology
         """The caller's. With none, each user keeps the one that was stored with them."""
         self.llm = llm
@@ -66,6 +69,7 @@ class Engine:
         self._lock = threading.Lock()
         self.indexes = Indexes(self.store, self.embedder, self._reranker)
         self.listings = Listings()
+        self.deferred: weakref.WeakValueDictionary[int, Deferred] = weakref.WeakValueDictionary()
 
     def users(self) -> list[str]:
         return [user_id for user_id in self.store.users() if not is_shadow(user_id)]
@@ -90,10 +94,19 @@ class Engine:
                 index.search(Request("Where did I live last March?", now))
 
     def write(self, user_id: str, work: Callable[[View], Change | None]) -> None:
-        self.store.write(user_id, work)
+        """Commit a change, and then have the user's own summariser write what it left extractive."""
+        changes: list[Change | None] = []
+
+        def noted(view: View) -> Change | None:
+            changes.append(work(view))
+            return changes[-1]
+
+        self.store.write(user_id, noted)
+        if changes[-1]:
+            summarising.rewrite(self, user_id, changes[-1].put)
 
     def reviser(self, user_id: str, view: View) -> Reviser:
-        return Reviser(Draft(user_id, view), self.summariser, self.ontology)
+        return Reviser(Draft(user_id, view), Extractive(), self.ontology)
 
     def revise(self, user_id: str, job: Callable[[Reviser], T]) -> T:
         """Run a job on an existing user's graph, and commit what it did."""
@@ -132,6 +145,9 @@ class Engine:
         entity_resolution.clear_cache()
 
     def close(self) -> None:
+        for deferred in list(self.deferred.values()):
+            with suppress(StoreError):
+                deferred.read()
         self.workers.close()
         self.indexes.close()
         self._drop_caches()

@@ -213,11 +213,10 @@ class Ingest:
 
         def job(reviser: Reviser) -> bool:
             self._name_owner(reviser, account)
-            reviser.settle()
             return bool(reviser.ledger.owners)
 
         ledger = self._engine.store.read(user_id, lambda view: ledger_of(Draft(user_id, view)))
-        owned = self._engine.revise(user_id, job) if ledger.arrived and (me or ledger.due) else bool(ledger.owners)
+        owned = self._engine.revise(user_id, job) if ledger.arrived and me else bool(ledger.owners)
         names = [name for name, _ in account.speakers.most_common()]
         speakers = ", ".join(names[:_SPEAKERS_LISTED]) + (", ..." if len(names) > _SPEAKERS_LISTED else "")
         problems, notes = [], []

@@ -28,7 +28,7 @@ _REQUIRED = {
     "Profile": ("HAS", "DESCRIBES"),
     **dict.fromkeys(schema.ITEMS, ("SUBJECT", "EVIDENCE")),
 }
-# The other layers' wording depends on the summariser, and topics lag a little behind the log.
+# The other layers' wording depends on the summariser.
 _EXACT: dict[str, Callable[[bytes], object]] = {
     "Message": bytes,
     "Entity": entities.forms_in,
@@ -101,7 +101,7 @@ def _implied(store: Store, user_id: str, view: View) -> list[str]:
         rebuilding.derive(user_id, view, partial(room.write, user_id))
         for stored, expected in rebuilding.differences(view, room.view(user_id)):
             either = stored or expected
-            if either is None or either.props.get("kind") == "topic":
+            if either is None:
                 continue
             if stored is None or expected is None:
                 faults.append(f"{either.label} {either.id} {'rests on no message' if stored else 'is missing'}")

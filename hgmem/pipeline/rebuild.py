@@ -14,7 +14,7 @@ from hgmem.consolidate.reviser import ledger_of
 from hgmem.consolidate.turns import Prepared, Turn
 from hgmem.graph import Change, View
 from hgmem.models import embedders
-from hgmem.pipeline import integrity, reanalysis
+from hgmem.pipeline import integrity, reanalysis, summarising
 from hgmem.pipeline.engine import Engine
 from hgmem.pipeline.models import BUILT_IN, LLM, NOTE, Models, Stored, choose_embedder, embedder_named, name_of
 from hgmem.pipeline.reanalysis import Batch
@@ -136,5 +136,7 @@ def _derive(engine: Engine, user_id: str, job: _Job | None) -> bool:
     done: list[bool] = []
     with scratch.beside(engine.store) as room:
         head, planned = engine.store.read(user_id, lambda view: (view.head, plan(view)))
-        engine.write(user_id, commit)
+        engine.store.write(user_id, commit)
+    if done[-1]:
+        summarising.everything(engine, user_id)
     return done[-1]

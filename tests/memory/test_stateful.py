@@ -84,13 +84,12 @@ class Machine(RuleBasedStateMachine):
         self.forget(user, goes, **{what: value})
 
     @rule(user=users)
-    def rebuild_changes_nothing_but_topics(self, user):
+    def rebuild_changes_nothing(self, user):
         def layers():
             found = nodes(self.memory, user).values()
-            kept = (
-                node for node in found if node.label not in ("User", "Profile") and node.props.get("kind") != "topic"
-            )
-            return {node.id: (node.props, node.label == "Conversation" or node.data) for node in kept}
+            return {
+                node.id: node for node in found if node.label != "User"
+            }
 
         if self.kept[user]:
             before = layers()

@@ -1,0 +1,67 @@
+"""The words of a message that are worth quoting: its point, what it asks, or the advice that it gives."""
+
+from __future__ import annotations
+
+import re
+
+from hgmem.consolidate.phrasing import clipped
+from hgmem.text.sentences import sentences
+
+WIDTH, STEPS = 160, 4
+_READ = 4000  # characters
+_SUBSTANTIAL = 25
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_MARKUP = re.compile(r"[*`]+|^[#>\s]+")
+_ITEM = re.compile(r"^(?:#+ *)?(?:\*\*)?(?:(\d+)[.)]|[-*•]) +(.+)", re.MULTILINE)
+_LEAD = re.compile(r"\*\*|: | [-–—] |[.!?] ")
+_QUESTION = re.compile(
+    r"(?:^|[,;:–—] *(?:(?:so|and|but) +)?|\b(?:so|but) +)"
+    r"((?:what|which|how|why|whether|(?:where|when|who)(?= (?:do|is|can|should)\b)"
+    r"|(?:can|could|should|would|will|do|does|is|are) (?:you|i|we|it|there|this|that|my))\b.*)",
+    re.IGNORECASE,
+)
+
+
+def _sentences(text: str) -> list[str]:
+    head = _CODE.sub("\n", text[:_READ])
+    found = [part for span in sentences(head) if (part := _MARKUP.sub("", head[slice(*span)]).strip())]
+    return found or [text[:_READ].strip()]
+
+
+def opening(text: str, width: int = WIDTH) -> str:
+    """The start of a message, past any greeting."""
+    parts = _sentences(text)
+    start = next((at for at, part in enumerate(parts) if len(part) >= _SUBSTANTIAL), 0)
+    words = ""
+    for part in parts[start:]:
+        if words and len(words) + len(part) >= width:
+            break
+        words += " " + part
+    return clipped(words, width)
+
+
+def request(text: str, width: int = WIDTH) -> str:
+    """What a message asks, with as much of what leads up to it as fits."""
+    parts = _sentences(text)
+    at = next((at for at, part in enumerate(parts) if part.endswith("?") and len(part) >= _SUBSTANTIAL), None)
+    if at is None or len(" ".join(parts)) <= width:
+        return opening(text, width)
+    words = parts[at]
+    if len(words) > width:
+        asked = _QUESTION.search(words)
+        # A short question leans on what went before: "..., is that wise?"
+        return clipped(asked[1] if asked and len(asked[1]) > width / 2 else words, width)
+    for part in reversed(parts[:at]):
+        if len(part) < _SUBSTANTIAL or len(part) + len(words) >= width:
+            break
+        words = f"{part} {words}"
+    return clipped(words, width)
+
+
+def steps(text: str) -> list[str]:
+    """The lead of each of the first items of a reply's list, if it has one. A numbered list is preferred."""
+    items = _ITEM.findall(_CODE.sub("\n", text[:_READ]))
+    chosen = [words for number, words in items if number] or [words for _, words in items]
+    leads = (_MARKUP.sub("", _LEAD.split(words.lstrip("*"), maxsplit=1)[0]).strip(' :."') for words in chosen)
+    found = list(dict.fromkeys(clipped(lead, 60) for lead in leads if lead))
+    return found[:STEPS] if len(found) > 1 else []
