@@ -104,6 +104,8 @@ class AsyncMemory:
     correct = _awaitable(Memory.correct)
     pin = _awaitable(Memory.pin)
     merge = _awaitable(Memory.merge)
+    unmerge = _awaitable(Memory.unmerge)
+    set_kind = _awaitable(Memory.set_kind)
     set_owner = _awaitable(Memory.set_owner)
     forget = _awaitable(Memory.forget)
     scrub = _awaitable(Memory.scrub)

@@ -14,6 +14,7 @@ from hgmem import schema
 from hgmem.errors import InputError
 
 _TYPE_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,63}")
+_TABLES, _WHOLE = ("kinds", "predicates", "roles"), ("areas", "role_rules")
 
 
 class Kind(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -30,16 +31,37 @@ class Predicate(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
     subjects: tuple[str, ...] = ("person",)
     objects: tuple[str, ...] = ()
     cardinality: Literal["one", "many"] = "many"
+    exclusive: tuple[str, ...] = ()
+    moves: bool = False
+    also_ends: tuple[str, ...] = ()
     section: str = "Also"
     stored_as: str = ""
     patterns: tuple[str, ...] = ()
 
+    @property
+    def is_tie(self) -> bool:
+        """It says what a person or pet is to its subject."""
+        return "{role}" in self.wording
 
-class Ontology(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+
+class RoleRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    many: tuple[str, ...] = ()
+    sole: tuple[str, ...] = ()
+    kin: tuple[str, ...] = ()
+    stages: tuple[tuple[str, ...], ...] = ()
+    overlapping: tuple[tuple[str, ...], ...] = ()
+
+    def stage(self, role: str) -> int:
+        """From 1 for the roles of a partner, and 0 for any other."""
+        return next((number for number, roles in enumerate(self.stages, 1) if role in roles), 0)
+
+
+class Ontology(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     areas: tuple[str, ...] = ()
     kinds: dict[str, Kind] = {}
     predicates: dict[str, Predicate] = {}
     roles: dict[str, tuple[str, ...]] = {}
+    role_rules: RoleRules = RoleRules()
 
     def role(self, word: str) -> str:
         """The one word for what somebody is to another: "mother" for "Mum"."""
@@ -77,6 +99,25 @@ def load(path: str | os.PathLike[str]) -> Ontology:
     return ontology
 
 
+def changes(ontology: Ontology) -> Ontology:
+    """What differs from the default, which is all that is stored with a user."""
+    tables: dict[str, Any] = {
+        table: {name: one for name, one in getattr(ontology, table).items() if getattr(DEFAULT, table).get(name) != one}
+        for table in _TABLES
+    }
+    whole = {name: own for name in _WHOLE if (own := getattr(ontology, name)) != getattr(DEFAULT, name)}
+    return Ontology(**tables, **whole)
+
+
+def with_changes(own: Ontology) -> Ontology:
+    """The inverse of `changes`."""
+    if own == Ontology():
+        return DEFAULT
+    tables = {table: getattr(DEFAULT, table) | getattr(own, table) for table in _TABLES}
+    whole = {name: value for name in _WHOLE if (value := getattr(own, name)) != getattr(Ontology(), name)}
+    return msgspec.structs.replace(DEFAULT, **tables, **whole)
+
+
 def _check(ontology: Ontology) -> None:
     for kind in ontology.kinds.values():
         for pattern in kind.patterns:
@@ -87,5 +128,7 @@ def _check(ontology: Ontology) -> None:
             raise ValueError(f"the relationship of {name} must be a new name in capitals, such as ORDERED")
         if unknown := {*predicate.subjects, *predicate.objects} - ontology.kinds.keys():
             raise ValueError(f"{name} joins {', '.join(sorted(unknown))}, which is not under [kinds]")
+        if unknown := set(predicate.also_ends) - ontology.predicates.keys():
+            raise ValueError(f"{name} also ends {', '.join(sorted(unknown))}, which is not under [predicates]")
         if any("object" not in re.compile(pattern).groupindex for pattern in predicate.patterns):
             raise ValueError(f"each pattern of {name} needs a group (?P<object>...)")

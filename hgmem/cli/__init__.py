@@ -25,7 +25,7 @@ _COMMANDS = {
     },
     "Explore and serve": dict.fromkeys(("explore", "serve", "mcp"), "serve"),
     "Improve": {
-        **dict.fromkeys(("feedback", "retract", "correct", "pin", "merge"), "corrections"),
+        **dict.fromkeys(("feedback", "retract", "correct", "pin", "merge", "unmerge", "set-kind"), "corrections"),
         "eval": "evaluate",
     },
     "Look after": {

@@ -36,7 +36,7 @@ def feedback(
 @options.user
 @options.as_json
 def retract(item: str, db: str, user: str | None, as_json: bool) -> None:
-    """Say that a fact or preference, given by id, was never true."""
+    """Say that a fact, preference or event, given by id, was never true."""
     with options.open_user(db, user) as (memory, user):
         memory.retract(item, user)
     _done(as_json, f"Retracted. To undo it: hgmem pin --undo {item}", id=item)
@@ -46,13 +46,16 @@ def retract(item: str, db: str, user: str | None, as_json: bool) -> None:
 @click.argument("item")
 @options.db
 @options.user
-@click.option("--value", metavar="TEXT", help="The fact's right value, or the preference's right target.")
+@click.option("--value", metavar="TEXT", help="A fact's right value, a preference's target or an event's text.")
 @click.option("--polarity", type=click.Choice(["like", "dislike"]), help="The preference's right polarity.")
+@click.option("--on", metavar="DATE", help="The event's right date.")
 @options.as_json
-def correct(item: str, db: str, user: str | None, value: str | None, polarity: str | None, as_json: bool) -> None:
-    """Put right a fact or preference, given by id."""
+def correct(
+    item: str, db: str, user: str | None, value: str | None, polarity: str | None, on: str | None, as_json: bool
+) -> None:
+    """Put right a fact, preference or event, given by id."""
     with options.open_user(db, user) as (memory, user):
-        new = memory.correct(item, user, value=value, polarity=polarity)
+        new = memory.correct(item, user, value=value, polarity=polarity, on=on)
     _done(as_json, f"Corrected. It is now {new}.", id=new)
 
 
@@ -80,3 +83,28 @@ def merge(entity: str, into: str, db: str, user: str | None, as_json: bool) -> N
     with options.open_user(db, user) as (memory, user):
         memory.merge(entity, into, user)
     _done(as_json, f"{entity} is now part of {into}.", entity=entity, into=into)
+
+
+@click.command()
+@click.argument("entity")
+@options.db
+@options.user
+@options.as_json
+def unmerge(entity: str, db: str, user: str | None, as_json: bool) -> None:
+    """Undo a merge, given the name that was merged."""
+    with options.open_user(db, user) as (memory, user):
+        memory.unmerge(entity, user)
+    _done(as_json, f"{entity} stands alone again.", entity=entity)
+
+
+@click.command("set-kind")
+@click.argument("entity")
+@click.argument("kind", required=False)
+@options.db
+@options.user
+@options.as_json
+def set_kind(entity: str, kind: str | None, db: str, user: str | None, as_json: bool) -> None:
+    """Say what kind an entity is, such as product or person. With no KIND, its mentions decide again."""
+    with options.open_user(db, user) as (memory, user):
+        memory.set_kind(entity, kind, user)
+    _done(as_json, f"The kind of {entity} is now {kind or 'left to its mentions'}.", entity=entity, kind=kind)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from hgmem.consolidate.draft import Draft
+from hgmem.consolidate import names
+from hgmem.consolidate.draft import Draft, properties
 from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity, speaker_ref
-from hgmem.consolidate.phrasing import WORDS
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.consolidate.turns import Turn, relinked
 from hgmem.graph import Link, Node
+from hgmem.records import Mention
 
 
 class Form(NamedTuple):
@@ -35,17 +36,24 @@ def _form(how: str, who: ResolvedEntity, alias: str = "") -> tuple[str, Form]:
     return who.id, Form(how, who.name, who.kind, who.owner, who.merged, alias)
 
 
+def mentions_of(turn: Turn) -> list[Mention]:
+    """Those that are of an entity."""
+    return [mention for mention in turn.notes.analysis.mentions if not names.is_vague(mention)]
+
+
 def _forms(turn: Turn, resolver: EntityResolver) -> Iterator[tuple[str, Form]]:
     ref = speaker_ref(turn)
-    speaker = resolver.people[ref]
-    yield _form("said", speaker, "" if ref.speaker.casefold() in WORDS["nameless"] else ref.speaker)
-    for mention in turn.notes.analysis.mentions:
+    speaker = resolver.who(None, ref)
+    yield _form("said", speaker, "" if ref.key in names.NAMELESS_SPEAKERS else ref.speaker)
+    for mention in mentions_of(turn):
         who = resolver.who(mention, ref)
         yield _form("mentioned", who, mention.name)
         if mention.relation:
-            yield _form("about", who, f"{speaker.name}'s {mention.relation}")
+            qualifier = names.qualifier(mention)
+            role = f"{qualifier} {mention.relation}" if qualifier in ("other", "former") else mention.relation
+            yield _form("about", who, f"{speaker.name}'s {role}")
             if speaker.owner:
-                yield _form("about", who, f"my {mention.relation}")
+                yield _form("about", who, f"my {role}")
 
 
 def tally(
@@ -60,8 +68,9 @@ def tally(
 def linked(turn: Turn, resolver: EntityResolver) -> Turn:
     """The turn with links to its speaker and to what it mentions."""
     ref = speaker_ref(turn)
-    links = [Link("MENTIONS", resolver.who(mention, ref).id, mention.text) for mention in turn.notes.analysis.mentions]
-    return Turn(relinked(turn.node, ("SAID", "MENTIONS"), [Link("SAID", resolver.people[ref].id), *links]), turn.notes)
+    links = [Link("MENTIONS", resolver.who(mention, ref).id, mention.text) for mention in mentions_of(turn)]
+    links.append(Link("SAID", resolver.who(None, ref).id))
+    return Turn(relinked(turn.node, ("SAID", "MENTIONS"), links), turn.notes)
 
 
 def update(draft: Draft, before: Counter[tuple[str, Form]], after: Counter[tuple[str, Form]]) -> set[str]:
@@ -86,20 +95,29 @@ def times(node: Node, how: str) -> int:
     return sum(count for form, count in forms_in(node.data) if form.how == how)
 
 
+def merge_targets(draft: Draft, resolver: EntityResolver) -> dict[str, ResolvedEntity]:
+    """Each entity that another was merged into, as far as it has references of its own."""
+    targets = {}
+    for id_, node in sorted(draft.get(set(resolver.settings.merges.values())).items()):
+        if own := [form for form, _ in forms_in(node.data) if not form.merged]:
+            targets[id_] = ResolvedEntity(id_, node.props["name"], node.props["kind"], any(form.owner for form in own))
+    return targets
+
+
 def _node(id_: str, forms: Counter[Form]) -> Node:
-    names: Counter[str] = Counter()
+    spellings: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
     for form, count in [pair for pair in forms.items() if not pair[0].merged] or forms.items():
-        names[form.name] += count
-        # The tagger takes people for firms far more often than firms for speakers.
-        kinds[form.kind] += count * (1000 if form.how == "said" else 1)
-    name = max(names, key=lambda name: (names[name], name))
+        spellings[form.name] += count
+        kinds[form.kind] += count
+    name = max(spellings, key=lambda name: (spellings[name], name))
     aliases = {text.casefold(): text for form in sorted(forms, reverse=True) for text in (form.name, form.alias)}
-    props = {
-        "name": name,
-        "kind": max(kinds, key=lambda kind: (kinds[kind], kind)),
-        "aliases": sorted(text for folded, text in aliases.items() if folded not in ("", name.casefold())),
-        "owner": any(form.owner for form in forms),
-        "mentions": sum(count for form, count in forms.items() if form.how == "mentioned"),
-    }
+    props = properties(
+        name=name,
+        kind=max(kinds, key=lambda kind: (kinds[kind], kind)),
+        aliases=sorted(text for folded, text in aliases.items() if folded not in ("", name.casefold())),
+        owner=any(form.owner for form in forms),
+        mentions=sum(count for form, count in forms.items() if form.how == "mentioned"),
+        messages=sum(count for form, count in forms.items() if form.how == "said") or None,
+    )
     return Node(id_, "Entity", props, data=msgspec.json.encode(sorted(forms.items())))

@@ -1,30 +1,29 @@
-"""Who is who. The answer depends on the set of references in a memory, never on their order."""
+"""Who is who. The answer depends on the references in a memory, never on their order.
+
+A name is resolved from its own posting and a few others, so the cost does not grow with the number of people.
+"""
 
 from __future__ import annotations
 
-import functools
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from hgmem.consolidate.phrasing import WORDS, gist
-from hgmem.consolidate.turns import Turn
+from hgmem.consolidate import kinds, names, references
+from hgmem.consolidate.phrasing import gist
+from hgmem.consolidate.postings import Postings
+from hgmem.consolidate.references import BEINGS, HUMANS, USERS, Ref, mention_ref, name_key, role_key, short_key
+from hgmem.consolidate.references import speaker_ref as speaker_ref
 from hgmem.graph import node_id
+from hgmem.ontology import Ontology, RoleRules
 from hgmem.records import Mention
 
 OWNER, NAMELESS = "owner", "User"
-_MIN_CLIPPED = 3  # letters that a name must lose to be a short form: Dan is not Dana
 
-
-class Ref(NamedTuple):
-    """One way in which a person or pet turns up."""
-
-    kind: str
-    """`speaker`, `person`, `pet`, or `self` for a name that the speaker gave as their own."""
-    name: str
-    relation: str = ""
-    speaker: str = ""
-    role: str = ""
+# Stand-ins among a name's references, for those that are not filed.
+_ANYBODY, NOUN, CAPITALISED_NOUN = Ref("person", ""), Ref("concept", ""), Ref("concept", "", note="capitalised")
 
 
 class ResolvedEntity(NamedTuple):
@@ -38,226 +37,263 @@ class ResolvedEntity(NamedTuple):
     """Reached through a user's merge, so its name yields to the target's."""
 
 
-def speaker_ref(turn: Turn) -> Ref:
-    return Ref("speaker", "", "", turn.node.props["speaker"], turn.node.props["role"])
+class Sense(NamedTuple):
+    """What a reference means, before the user's merges and kinds are applied."""
+
+    key: str
+    name: str
+    kind: str
 
 
-def mention_ref(mention: Mention, speaker: Ref) -> Ref | None:
-    """None for a thing, which needs no resolving."""
-    if mention.kind not in ("person", "pet"):
-        return None
-    if mention.relation:
-        return Ref(mention.kind, mention.name, mention.relation, speaker.speaker, speaker.role)
-    return Ref(mention.kind, mention.name or mention.text)
+@dataclass(frozen=True)
+class Settings:
+    """What the user has said of who is who."""
+
+    user_id: str
+    ontology: Ontology
+    owners: tuple[str, ...] = ()
+    merges: Mapping[str, str] = field(default_factory=dict)
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    targets: Mapping[str, ResolvedEntity] = field(default_factory=dict)
+    """The entities that others were merged into, where they have references of their own."""
 
 
-def refs_of(turn: Turn) -> Iterator[Ref]:
-    speaker, analysis = speaker_ref(turn), turn.notes.analysis
-    yield speaker
-    mentions = list(analysis.mentions)
-    for claim in analysis.claims:
-        mentions += [*claim.about, claim.subject] if claim.subject else claim.about
-        if claim.predicate == "name" and claim.subject is None and claim.value and speaker.role == "user":
-            yield speaker._replace(kind="self", name=claim.value)
-    yield from filter(None, (mention_ref(mention, speaker) for mention in mentions))
+class EntityResolver:
+    def __init__(self, postings: Postings[Ref], settings: Settings) -> None:
+        self.postings, self.settings, self.ontology = postings, settings, settings.ontology
+        self._senses: dict[str, dict[Ref, Sense]] = {}
+        self._speakers: dict[Ref, Sense] = {}
+
+    def who(self, mention: Mention | None, speaker: Ref) -> ResolvedEntity:
+        """The entity that a mention means, or the speaker's own for None."""
+        if mention is None:
+            return self.entity(self._speaker(speaker))
+        if ref := mention_ref(mention, speaker):
+            return self.entity(self.sense(ref))
+        name = mention.name or mention.text
+        named = self.senses(names.fold(name)).get(CAPITALISED_NOUN if mention.text[:1].isupper() else NOUN)
+        return self.entity(named or concept(name))
+
+    @property
+    def owner_id(self) -> str:
+        return self.entity(self.owner[0]).id
+
+    def unmerged(self, name: str) -> set[str]:
+        """The ids that a name would stand for, but for the user's merges."""
+        senses = [*self.senses(names.key(name)).values(), concept(name)]
+        return {node_id("Entity", self.settings.user_id, sense.key) for sense in senses}
+
+    def prefetch(self, keys: Iterable[str]) -> None:
+        """Read in one call what resolving these names is sure to need."""
+        self.postings.load(f"{space}:{key}" for key in keys for space in ("name", "short", "self"))
+
+    def entity(self, sense: Sense) -> ResolvedEntity:
+        settings = self.settings
+        id_ = node_id("Entity", settings.user_id, sense.key)
+        who = ResolvedEntity(id_, sense.name, sense.kind, sense.key == OWNER)
+        if into := settings.merges.get(id_):
+            target = settings.targets.get(into, who)
+            who = ResolvedEntity(into, target.name, target.kind, who.owner or target.owner, merged=True)
+        return who._replace(kind=settings.kinds[who.id]) if who.id in settings.kinds else who
+
+    def sense(self, ref: Ref) -> Sense:
+        if ref.kind == "speaker":
+            return self._speaker(ref)
+        return self.senses(ref.key)[ref] if ref.key else self._unnamed(ref)
+
+    def senses(self, key: str) -> dict[Ref, Sense]:
+        """What each reference with this name means."""
+        if key not in self._senses:
+            self._senses[key] = self._resolve(key, self.postings[name_key(key)])
+        return self._senses[key]
+
+    def peers(self, ref: Ref) -> list[Ref]:
+        """The references with this one's role, by its speaker under any of their names."""
+        by_owner = self._speaker_key(ref) == OWNER
+        keys = {role_key(ref, speaker) for speaker in (self.owner[1] if by_owner else [ref.speaker])}
+        self.postings.load(keys)
+        return [
+            peer for key in keys for peer in self.postings[key] if self._speaker_key(peer) == self._speaker_key(ref)
+        ]
+
+    @cached_property
+    def owner(self) -> tuple[Sense, frozenset[str], frozenset[str]]:
+        """The owner, the keys under which they may speak, and the keys of their names."""
+        users = {ref.key: ref.speaker for ref in sorted(self.postings[USERS]) if ref.key not in names.NAMELESS_SPEAKERS}
+        # Several names that all speak as `user` are a group, and none of them is the owner unless named so.
+        given = [*self.settings.owners, *(users.values() if len(users) == 1 else ())]
+        keys = frozenset(map(names.key, given))
+        own = self._own_name(keys | names.NAMELESS_SPEAKERS, given[0] if given else "")
+        name = own or NAMELESS
+        if given and not (own and not self.settings.owners):
+            spoken = (ref.speaker for ref in self.postings[name_key(names.key(given[0]))] if ref.kind == "speaker")
+            name = max(spoken, default=given[0])  # the chat's own capitals
+        return Sense(OWNER, name, "person"), keys | names.NAMELESS_SPEAKERS, keys | {names.key(own)} - {""}
+
+    def _own_name(self, speakers: Iterable[str], handle: str) -> str:
+        """The name that a speaker has most often given as their own, unless it adds nothing or is another's."""
+        keys = [references.self_key(speaker) for speaker in speakers]
+        self.postings.load(keys)
+        votes: Counter[str] = Counter()
+        for ref, count in (pair for key in keys for pair in self.postings[key].items()):
+            if ref.role == "user" or names.key(ref.speaker) not in names.NAMELESS_SPEAKERS:
+                votes[ref.name] += count * (100 if ref.note else 1)  # a correction outweighs what it corrects
+        name = max(votes, key=lambda name: (votes[name], name), default="")
+        key, handle = names.key(name), names.key(handle)
+        if not name or key == handle or key in names.short_forms(handle):
+            return ""
+        return "" if any(ref.kind == "speaker" for ref in self.postings[name_key(key)]) else name
+
+    def _speaker_key(self, ref: Ref) -> str:
+        key, (_, speaks_as, _) = names.key(ref.speaker), self.owner
+        if ref.role not in HUMANS:
+            return "assistant:" + key
+        return OWNER if key in (speaks_as if ref.role == "user" else self.owner[2] & speaks_as) else "name:" + key
+
+    def _speaker(self, ref: Ref) -> Sense:
+        ref = Ref("speaker", "", "", ref.speaker, ref.role)
+        if ref not in self._speakers:
+            key = self._speaker_key(ref)
+            if key == OWNER:
+                self._speakers[ref] = self.owner[0]
+            elif ref.role not in HUMANS:
+                self._speakers[ref] = Sense(key, ref.speaker, "assistant")
+            else:
+                spellings = (one.speaker for one in self.postings[name_key(ref.key)] if one.kind == "speaker")
+                name = self._own_name([ref.key], ref.speaker) or min(spellings, default=ref.speaker)
+                self._speakers[ref] = Sense(key, name, "person")
+        return self._speakers[ref]
+
+    def _speaker_called(self, key: str, refs: Iterable[Ref]) -> Sense | None:
+        speakers = {self._speaker(ref) for ref in refs if ref.kind == "speaker" and ref.role in HUMANS}
+        if speakers and key not in names.NAMELESS_SPEAKERS:
+            return min(speakers)
+        if key in self.owner[2]:
+            return self.owner[0]
+        introduced = {self._speaker(ref) for ref in refs if ref.kind == "self"}
+        introduced = {sense for sense in introduced if names.key(sense.name) == key}
+        return introduced.pop() if len(introduced) == 1 else None
+
+    def _resolve(self, key: str, refs: Mapping[Ref, int]) -> dict[Ref, Sense]:
+        decided, speaker = kinds.vote(refs), self._speaker_called(key, refs)
+        senses = {ref: self._speaker(ref) for ref in refs if ref.kind in ("speaker", "self")}
+        senses |= {_ANYBODY: speaker, CAPITALISED_NOUN: speaker} if speaker else {}
+        mentions = sorted(ref for ref in refs if ref not in senses)
+        for number, kind in enumerate(sorted(set(decided.values()), key=kinds.rank)):
+            own = [ref for ref in mentions if decided[ref.kind] == kind]
+            sense = Sense(name_key(key) + f"|{kind}" * bool(number or speaker), _spelling(key, own), kind)
+            if kind in BEINGS:
+                senses |= self._beings(key, own, speaker, sense._replace(key=name_key(key) + "|" * bool(number)))
+            elif kind == "concept":
+                senses |= {ref: concept(ref.name) for ref in own}
+            else:
+                senses |= dict.fromkeys(own, sense)
+                # Where "Flask" has been written "flask", that is what "flask" means. It is not so of Turkey.
+                if kind not in ("place", "organisation") and any(ref.note == "lower" for ref in own):
+                    senses = {NOUN: sense, CAPITALISED_NOUN: sense} | senses
+        return senses
+
+    def _beings(self, key: str, refs: list[Ref], speaker: Sense | None, plain: Sense) -> dict[Ref, Sense]:
+        """One entity for all who bear a name, but for those whom their relations keep apart."""
+        rules = self.ontology.role_rules
+        groups: list[list[Ref]] = []
+        for ref in (ref for ref in refs if ref.relation):
+            fits = next((group for group in groups if not any(_clash(ref, other, rules) for other in group)), None)
+            groups.append([ref]) if fits is None else fits.append(ref)
+        if len(groups) == 1:
+            plain = plain._replace(kind=groups[0][0].kind)
+        fuller = self._fuller(key, refs) if not speaker and len(groups) < 2 and plain.kind == "person" else None
+        senses = dict.fromkeys(refs, speaker or fuller or plain)
+        for first, *others in groups:
+            # A speaker is neither a pet nor their own sister.
+            if len(groups) > 1 or (speaker and (first.kind == "pet" or self._speaker_key(first) == speaker.key)):
+                apart = Sense(f"name:{key}|{self._speaker_key(first)}|{first.relation}", plain.name, first.kind)
+                senses |= dict.fromkeys([first, *others], apart)
+        if len(groups) < 2 and not speaker and refs:
+            senses[_ANYBODY] = fuller or plain
+            senses |= {CAPITALISED_NOUN: fuller or plain} if groups else {}
+        return senses
+
+    def _fuller(self, key: str, refs: list[Ref]) -> Sense | None:
+        """The one person whose fuller name a short one may stand for: a speaker, failing that anybody."""
+        surname = names.surname_after_title(key)
+        if surname:
+            titled = [name_key(name) for name in names.titled(surname)]
+            self.postings.load(titled)
+            if sum(bool(self.postings[one]) for one in titled) > 1:  # Mr and Mrs
+                return None
+        form = surname or key
+        longer = {ref.name for ref in self.postings[short_key(form)]} | self.owner[2] if " " not in form else set()
+        ranks = {name: rank for name in longer if (rank := names.short_forms(name).get(form)) is not None}
+        self.prefetch(ranks)
+        found = {
+            (ranks[name], not self._speaker_called(name, self.postings[name_key(name)]), sense)
+            for name in ranks
+            if (ranks[name] == 2 or not surname) and (sense := self._bearer(name, refs, by_surname=ranks[name] == 2))
+        }
+        best = {sense for *order, sense in found if order == list(min(found)[:2])}
+        return best.pop() if len(best) == 1 else None
+
+    def _bearer(self, name: str, shorter: list[Ref], *, by_surname: bool) -> Sense | None:
+        """The person with this full name, if the references to a shorter one can mean them."""
+        sense, theirs = self.senses(name).get(_ANYBODY), self.postings[name_key(name)]
+        if sense is None or sense.kind != "person":
+            return None
+        known = sense.key == OWNER or any(ref.relation or ref.kind in ("speaker", "self") for ref in theirs)
+        for ref in (ref for ref in shorter if ref.relation):
+            # "My friend Tom" is not Tom Hanks.
+            stranger = " " in name and (not known or (by_surname and not names.surname_after_title(ref.key)))
+            clashes = any(_clash(ref, other, self.ontology.role_rules) for other in theirs)
+            if stranger or clashes or self._speaker_key(ref) == sense.key:
+                return None
+        return sense
+
+    def _unnamed(self, ref: Ref) -> Sense:
+        peers = [] if ref.relation in self.ontology.role_rules.many else self.peers(ref)
+        alike = [peer for peer in peers if peer.relation == ref.relation]
+        # "My little sister" is just the sister, until there is a big one too.
+        ranked = {"older", "younger"} <= {peer.note for peer in alike}
+        note = ref.note if ranked or ref.note in ("other", "former") else ""
+        named = {
+            self.sense(peer) for peer in alike if peer.name and (peer.note == note if note else peer.note != "former")
+        }
+        if ref.kind == "pet" and not note and not named:
+            named = self._strays(ref, peers)
+        if len(named) == 1 and not names.is_plural(ref.relation):
+            return named.pop()
+        speaker, role = self._speaker(ref), f"{note} {ref.relation}".strip()
+        return Sense(f"relation:{speaker.key}|{role}", f"{speaker.name}'s {role}", ref.kind)
+
+    def _strays(self, ref: Ref, peers: list[Ref]) -> set[Sense]:
+        """The pets that are named and are nobody's, if this is the speaker's one pet with no name."""
+        known = {peer.relation for peer in peers if peer.name}
+        if {peer.relation for peer in peers if not peer.name} - known != {ref.relation}:
+            return set()
+        self.prefetch(peer.key for peer in peers)
+        owned = {
+            peer.key for peer in peers if any(one.relation or one.note == "theirs" for one in self.senses(peer.key))
+        }
+        senses = (self.sense(peer) for peer in peers if peer.name and peer.key not in owned)
+        return {sense for sense in senses if sense.kind == "pet"}
 
 
-def _fold(name: str) -> str:
-    return " ".join(name.casefold().replace("’", "'").split())
+def concept(name: str) -> Sense:
+    return Sense("concept:" + (" ".join(gist(name)) or name), name, "concept")
 
 
-def _thing_key(name: str, kind: str) -> str:
-    return "concept:" + (" ".join(gist(name)) or name) if kind == "concept" else "name:" + _fold(name)
+def _spelling(key: str, refs: list[Ref]) -> str:
+    spellings = {names.bare(ref.name) for ref in refs}
+    return max(spellings, key=lambda text: (names.fold(text) == key, text != text.lower(), text), default=key)
 
 
-def _clash(one: Ref, other: Ref) -> bool:
+def _clash(one: Ref, other: Ref, rules: RoleRules) -> bool:
     """Whether two references with one name must be different beings."""
     if not one.relation or not other.relation:
         return False
     if one.kind != other.kind:
         return True
-    relations = {one.relation, other.relation}
-    if one.kind == "pet" or one.speaker != other.speaker or len(relations) == 1:
+    relations = {names.singular(one.relation), names.singular(other.relation)}
+    if one.kind == "pet" or one.speaker != other.speaker or len(relations) == 1 or all(map(rules.stage, relations)):
         return False
-    if any(relation.endswith("friend") and relation not in WORDS["overlapping"][0] for relation in relations):
-        return not relations.isdisjoint(WORDS["kin"])
-    return not any(relations <= set(family) for family in WORDS["overlapping"])
-
-
-class EntityResolver:
-    """Resolves every reference in one memory."""
-
-    def __init__(
-        self, user_id: str, refs: frozenset[Ref], owners: tuple[str, ...], own_name: str, merges: Mapping[str, str]
-    ) -> None:
-        self._user_id = user_id
-        self._merges = merges
-        self._names: dict[str, str] = {}
-        self._kinds: dict[str, str] = {}
-        self._keys: dict[Ref, str] = {}
-        self._known: dict[str, str] = {}  # a speaker's folded name -> key
-        ordered = sorted(refs)
-        self._place_speakers([ref for ref in ordered if ref.kind == "speaker"], owners, own_name)
-        mentioned = [ref for ref in ordered if ref.kind in ("person", "pet")]
-        self._place_named([ref for ref in mentioned if ref.name])
-        self._place_unnamed([ref for ref in mentioned if not ref.name])
-        self._by_id = {self._id(key): key for key in self._names}
-        self.people = {ref: self._who(key, self._names[key], self._kinds[key]) for ref, key in self._keys.items()}
-        # Once Biscuit is known to be the cat, "Biscuit" is the cat whatever the tagger took it for.
-        bearers: defaultdict[str, set[ResolvedEntity]] = defaultdict(set)
-        for ref, who in self.people.items():
-            if ref.relation or ref.role == "person":
-                bearers[_fold(ref.speaker if ref.kind == "speaker" else ref.name)].add(who)
-        self._familiar = {name: min(found) for name, found in bearers.items() if name and len(found) == 1}
-
-    def who(self, mention: Mention | None, speaker: Ref) -> ResolvedEntity:
-        """The entity that a mention means, or the speaker's own for None."""
-        if mention is None:
-            return self.people[speaker]
-        if ref := mention_ref(mention, speaker):
-            return self.people[ref]
-        if mention.kind != "place" and mention.text[:1].isupper() and _fold(mention.text) in self._familiar:
-            return self._familiar[_fold(mention.text)]
-        name = mention.name or mention.text
-        return self._who(_thing_key(name, mention.kind), name, mention.kind)
-
-    def moved(self, other: EntityResolver) -> set[str]:
-        """The entities of this cast to which some reference no longer leads in the other."""
-        ids = {who.id for ref, who in self.people.items() if other.people.get(ref, who) != who}
-        for name, _ in self._familiar.items() ^ other._familiar.items():
-            things = [self._who(_thing_key(name, kind), name, kind) for kind in ("concept", "work")]
-            ids |= {who.id for who in (*things, self._familiar.get(name)) if who}
-        if self._merges != other._merges:
-            ids |= {*self._merges, *self._merges.values(), *other._merges}
-        return ids
-
-    def _id(self, key: str) -> str:
-        return node_id("Entity", self._user_id, key)
-
-    def _who(self, key: str, name: str, kind: str) -> ResolvedEntity:
-        id_ = self._id(key)
-        if id_ not in self._merges:
-            return ResolvedEntity(id_, name, kind, key == OWNER)
-        id_ = self._merges[id_]
-        if (target := self._by_id.get(id_)) is None:
-            return ResolvedEntity(id_, name, kind, key == OWNER, merged=True)
-        return ResolvedEntity(id_, self._names[target], self._kinds[target], OWNER in (key, target), merged=True)
-
-    def _assign(self, ref: Ref, key: str, name: str, kind: str) -> None:
-        self._keys[ref] = key
-        self._names.setdefault(key, name)
-        if kind == "pet" or key not in self._kinds:
-            self._kinds[key] = kind
-
-    def _speaker_key(self, ref: Ref) -> str:
-        return self._keys[Ref("speaker", "", "", ref.speaker, ref.role)]
-
-    def _place_speakers(self, speakers: list[Ref], owners: tuple[str, ...], own_name: str) -> None:
-        named_users = {_fold(ref.speaker): ref.speaker for ref in speakers if ref.role == "user"}
-        for word in WORDS["nameless"]:
-            named_users.pop(word, None)
-        # Several names that all speak as `user` are a group, and none of them is the owner unless named so.
-        owner_names = [*owners, *(named_users.values() if len(named_users) == 1 else ())]
-        folded = {_fold(name) for name in owner_names}
-        self._names[OWNER], self._kinds[OWNER] = next(filter(None, [*owner_names, own_name]), NAMELESS), "person"
-        for ref in speakers:
-            name = _fold(ref.speaker)
-            if name in folded or (ref.role == "user" and name in WORDS["nameless"]):
-                self._assign(ref, OWNER, ref.speaker, "person")
-                if name in folded and name == _fold(self._names[OWNER]):
-                    self._names[OWNER] = ref.speaker  # the chat's own capitals
-            elif ref.role == "assistant":
-                self._assign(ref, "assistant:" + name, ref.speaker, "assistant")
-            else:
-                self._assign(ref, "name:" + name, ref.speaker, "person")
-                self._known[name] = "name:" + name
-        for name in filter(None, [*folded, _fold(own_name)]):
-            self._known.setdefault(name, OWNER)
-
-    def _place_named(self, refs: list[Ref]) -> None:
-        by_name: defaultdict[str, list[Ref]] = defaultdict(list)
-        for ref in refs:
-            by_name[_fold(ref.name)].append(ref)
-        by_start: defaultdict[str, list[str]] = defaultdict(list)
-        for name in sorted({*by_name, *self._known}):
-            by_start[name[:3]].append(name)
-
-        bearers: defaultdict[str, list[Ref]] = defaultdict(list)
-        full: dict[str, str] = {}
-        for name in sorted(by_name, key=lambda name: (-len(name), name)):  # long forms first, so that chains end
-            longer = {full.get(other, other) for other in self._longer(name, by_start, by_name)}
-            full[name] = longer.pop() if len(longer) == 1 else name
-            bearers[full[name]] += by_name[name]
-        for name, group in bearers.items():
-            self._place_bearers(name, group)
-
-    def _longer(self, name: str, by_start: Mapping[str, list[str]], by_name: Mapping[str, list[Ref]]) -> list[str]:
-        """The fuller names that a short one may stand for: speakers, failing that anybody."""
-        own = by_name[name]
-        if name in self._known or " " in name or any(ref.kind == "pet" for ref in own):
-            return []
-        formal = WORDS["nicknames"].get(name, [])
-        same, short = [], []
-        for other in {other for start in (name, name + " ", *formal) for other in by_start.get(start[:3], ())}:
-            theirs, first = by_name.get(other, []), other.split(" ")[0]
-            if other == name or any(b.kind == "pet" or _clash(a, b) for a in own for b in theirs):
-                continue
-            if first == name:
-                same.append(other)
-            elif first in formal or (first.startswith(name) and len(first) - len(name) >= _MIN_CLIPPED):
-                short.append(other)
-        found = same or short
-        return [other for other in found if other in self._known] or found
-
-    def _place_bearers(self, name: str, refs: list[Ref]) -> None:
-        """Give one entity to all who bear a name, but for those whom their relations keep apart."""
-        shown = max((ref.name for ref in refs), key=lambda text: (_fold(text) == name, text != text.lower(), text))
-        speaker = self._known.get(name)
-        related = [ref for ref in refs if ref.relation]
-        groups: list[list[Ref]] = []
-        for ref in related:
-            fits = next((group for group in groups if not any(_clash(ref, other) for other in group)), None)
-            if fits is None:
-                groups.append([ref])
-            else:
-                fits.append(ref)
-        for group in groups:
-            first = group[0]
-            # A speaker is neither a pet nor their own sister.
-            not_speaker = speaker and (first.kind == "pet" or self._speaker_key(first) == speaker)
-            if len(groups) > 1 or not_speaker:
-                for ref in group:
-                    self._assign(ref, f"name:{name}|{self._speaker_key(first)}|{first.relation}", shown, ref.kind)
-        for ref in refs:
-            if ref not in self._keys:
-                self._assign(ref, speaker or "name:" + name, shown, "person" if speaker else ref.kind)
-
-    def _place_unnamed(self, refs: list[Ref]) -> None:
-        named: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-        for ref, key in self._keys.items():
-            if ref.relation:
-                named[self._speaker_key(ref), ref.relation].add(key)
-        for ref in refs:
-            speaker = self._speaker_key(ref)
-            keys = named[speaker, ref.relation]
-            if len(keys) == 1 and ref.relation not in WORDS["many"]:
-                self._keys[ref] = min(keys)
-            else:
-                name = f"{self._names[speaker]}'s {ref.relation}"
-                self._assign(ref, f"relation:{speaker}|{ref.relation}", name, ref.kind)
-
-
-@functools.lru_cache(maxsize=8)
-def _resolver(
-    user_id: str, refs: frozenset[Ref], owners: tuple[str, ...], own_name: str, merges: tuple[tuple[str, str], ...]
-) -> EntityResolver:
-    return EntityResolver(user_id, refs, owners, own_name, dict(merges))
-
-
-def resolve(user_id: str, refs: Counter[Ref], owners: tuple[str, ...], merges: Mapping[str, str]) -> EntityResolver:
-    """The cast, which is only worked out again when a new kind of reference has turned up."""
-    own_name = max(((count, ref.name) for ref, count in refs.items() if ref.kind == "self"), default=(0, ""))[1]
-    return _resolver(user_id, frozenset(refs), owners, own_name, tuple(sorted(merges.items())))
-
-
-clear_cache = _resolver.cache_clear
+    # Outside the family one person has many parts to play: a friend, a flatmate and a colleague.
+    return not relations.isdisjoint(rules.kin) and not any(relations <= set(roles) for roles in rules.overlapping)

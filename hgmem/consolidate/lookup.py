@@ -9,7 +9,7 @@ from typing import Any
 from hgmem import schema
 from hgmem.consolidate import profile_page
 from hgmem.consolidate.draft import Draft
-from hgmem.consolidate.items import statements_in
+from hgmem.consolidate.items import related, statements_in
 from hgmem.consolidate.reviser import ledger_of
 from hgmem.consolidate.turns import local, timestamp
 from hgmem.errors import InputError
@@ -28,7 +28,11 @@ def find_entities(view: View, name: str) -> list[Node]:
         for node in view.scan("Entity")
         if any(wanted == text.casefold() for text in (node.props["name"], *node.props["aliases"]))
     ]
-    return sorted(nodes, key=lambda node: (-node.props["mentions"], node.id))
+    return sorted(nodes, key=_prominence)
+
+
+def _prominence(entity: Node) -> tuple[int, str]:
+    return -entity.props["mentions"] - entity.props.get("messages", 0), entity.id
 
 
 def find_entity(view: View, name: str) -> Node:
@@ -43,7 +47,7 @@ def find_entity(view: View, name: str) -> Node:
 
 def profiled(view: View) -> str:
     described = view.get([node.others("DESCRIBES")[0] for node in view.scan("Profile")]).values()
-    names = [node.props["name"] for node in sorted(described, key=lambda node: (-node.props["mentions"], node.id))]
+    names = [node.props["name"] for node in sorted(described, key=_prominence)]
     return f"There are profiles of {', '.join(names[:_NAMES_LISTED])}." if names else ""
 
 
@@ -80,28 +84,45 @@ def history(view: View, user_id: str, id_: str) -> list[dict[str, Any]]:
     node = view.get([id_]).get(id_)
     if node is None or node.label not in (*schema.ITEMS, "Entity"):
         raise InputError(f"{id_!r} is not a fact, preference, event or entity of this user.")
+    draft = Draft(user_id, view)
     if node.label == "Entity":
-        merges = ledger_of(Draft(user_id, view)).merges.values()
-        return [_entry(merge.at, "merged", node.props["name"], id_) for merge in merges if merge.into == id_]
+        ledger = ledger_of(draft)
+        times = sorted(ledger.merges[source].at for source, into in ledger.merged.items() if into == id_)
+        return [_entry(at, "merged", node.props["name"], id_) for at in times]
 
-    # A correction may have moved the item to another matter, but the two still share their message.
-    claims = {(said.message, said.fingerprint) for said in statements_in(node.data)}
-    kin = view.holders(node.label, node.others("EVIDENCE"))
-    kin = [one for one in kin if any((said.message, said.fingerprint) in claims for said in statements_in(one.data))]
-    related = view.group(schema.ITEMS, {one.group for one in kin})
-    sources = sources_of(view, related)
+    rivals = _rivals(draft, node)
+    sources = sources_of(view, rivals)
     entries = []
-    for item in sorted(related, key=lambda item: statements_in(item.data)[0].order):
+    for item in sorted(rivals, key=lambda item: statements_in(item.data)[0].order):
         text, statements = item.props["text"], statements_in(item.data)
         for said in statements:
-            if not said.marks or said.marks[0].action != "entered":
+            if not said.entered:
                 action = "stated" if said is statements[0] else "repeated"
                 entries.append(_entry(said.at, action, text, item.id, sources.get(said.message), said.quote))
         marks = dict.fromkeys((mark.at, mark.action) for said in statements for mark in said.marks)
         entries += [_entry(at, action, text, item.id) for at, action in marks]
-        if "invalid_at" in item.props and item.props.get("correction", "pinned") == "pinned":
+        if "invalid_at" in item.props and not statements[0].withdrawn:
             entries.append(_entry(item.props["invalid_at"], "superseded", text, item.id))
+        elif statements[0].mistaken:
+            entries.append(_entry(statements[-1].at, "corrected", text, item.id))
     return sorted(entries, key=lambda entry: timestamp(entry["at"]))
+
+
+def _rivals(draft: Draft, item: Node) -> list[Node]:
+    """An item, what corrections made of it, and all that these have replaced or been replaced by."""
+    # A correction may have moved the item to another matter, but the two still share their claim.
+    claims = {(said.message, said.fingerprint) for said in statements_in(item.data)}
+    kin = [
+        node
+        for node in draft.holders(item.label, item.others("EVIDENCE"))
+        if any(said.marks and (said.message, said.fingerprint) in claims for said in statements_in(node.data))
+    ]
+    near, groups = related(draft, [item, *kin]), {node.group for node in (item, *kin) if node.label != "Event"}
+    found = {node.id for node in (item, *kin, *(node for node in near if node.group in groups))}
+    chains = [{node.id, *node.others("SUPERSEDES")} for node in near]
+    while more := {id_ for chain in chains if chain & found for id_ in chain} - found:
+        found |= more
+    return [node for node in near if node.id in found]
 
 
 def _entry(

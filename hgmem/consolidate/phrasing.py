@@ -6,8 +6,11 @@ import re
 import textwrap
 import tomllib
 from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+from hgmem.text import words
 
 WORDS: dict[str, Any] = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
 CORE = frozenset(predicate for predicates in WORDS["sections"].values() for predicate in predicates)
@@ -25,8 +28,14 @@ _WORD = re.compile(r"\w[\w+#]*")
 
 def gist(text: str) -> tuple[str, ...]:
     """The words that tell one value from another: no case, articles or plural endings."""
-    words = _WORD.findall(text.casefold())
-    return tuple(word.removesuffix("s") if len(word) > 3 else word for word in words if word not in _ARTICLES)
+    found = _WORD.findall(text.casefold())
+    return tuple(word.removesuffix("s") if len(word) > 3 else word for word in found if word not in _ARTICLES)
+
+
+@lru_cache(maxsize=4096)
+def stems(text: str) -> tuple[str, ...]:
+    """Of the content words, in order."""
+    return tuple(words.stem(word) for word, _, _ in words.split(text) if word not in words.STOP)
 
 
 def same_value(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

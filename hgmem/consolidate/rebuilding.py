@@ -13,6 +13,7 @@ from hgmem import schema
 from hgmem.consolidate import log, written
 from hgmem.consolidate.draft import Draft, advance
 from hgmem.consolidate.highlights import Extractive
+from hgmem.consolidate.marks import anchored
 from hgmem.consolidate.reviser import Reviser, ledger_of
 from hgmem.consolidate.turns import Prepared, Turn
 from hgmem.graph import META, Change, Node, View, pages
@@ -76,7 +77,7 @@ def arrivals(view: View, start: int = 0) -> Iterator[list[str]]:
 def _user(user_id: str, view: View) -> Node:
     """The User node, with what they have said of their memory and nothing that was counted."""
     draft = Draft(user_id, view)
-    ledger = msgspec.structs.replace(ledger_of(draft), refs=[], extractors={}, expiring=0, rebuilding=None)
+    ledger = msgspec.structs.replace(ledger_of(draft), targets={}, extractors={}, expiring=0, rebuilding=None)
     return Node(draft.id("User"), "User", {}, data=msgspec.json.encode(ledger))
 
 
@@ -94,7 +95,7 @@ def _bare(node: Node) -> Turn:
 def reanalysed(turn: Turn, prepared: Prepared) -> Turn:
     """The turn with what the models now make of it. Every change of a stored analysis comes through here."""
     node = turn.node._replace(vector=prepared.vector or turn.node.vector, index=prepared.entry or turn.node.index)
-    return Turn(node, turn.notes).noting(analysis=prepared.analysis, staged=b"")
+    return anchored(Turn(node, turn.notes)).noting(analysis=prepared.analysis, staged=b"")
 
 
 def everything(view: View, labels: Sequence[str] = tuple(schema.LABELS)) -> Iterator[Node]:

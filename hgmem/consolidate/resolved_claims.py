@@ -1,4 +1,4 @@
-"""A message's claims with their people resolved and the user's corrections applied."""
+"""A message's claims with their entities resolved and the user's corrections applied."""
 
 from __future__ import annotations
 
@@ -6,20 +6,23 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 
 import msgspec
 
-from hgmem.consolidate.entity_resolution import NAMELESS, EntityResolver, ResolvedEntity, speaker_ref
-from hgmem.consolidate.phrasing import gist, sentence
+from hgmem.consolidate import names
+from hgmem.consolidate.entity_resolution import NAMELESS, EntityResolver, ResolvedEntity
+from hgmem.consolidate.marks import WITHDRAWN, Marked, claims_of, fingerprint
+from hgmem.consolidate.phrasing import gist, sentence, stems
+from hgmem.consolidate.references import BEINGS, speaker_ref
 from hgmem.consolidate.turns import Mark, Turn, timestamp
-from hgmem.graph import digest
-from hgmem.records import CONFIDENT, Claim, Mention
+from hgmem.records import CONFIDENT, Claim
 
-WITHDRAWN = ("retracted", "corrected")
 _QUOTE_LENGTH = 400
+_THE_USER = re.compile(r"\b[Tt]he user\b")
 
 
-class ResolvedClaim(msgspec.Struct, frozen=True, array_like=True):
+class ResolvedClaim(msgspec.Struct, frozen=True, array_like=True, dict=True):
     """One claim on one occasion. An item's private data is the list of these."""
 
     message: str
@@ -28,83 +31,136 @@ class ResolvedClaim(msgspec.Struct, frozen=True, array_like=True):
     arrival: int
     at: datetime | None
     claim: Claim
+    """Without its mentions, for which the entities stand."""
     subject: ResolvedEntity
     about: tuple[ResolvedEntity, ...]
     quote: str
     fingerprint: str
-    """Of the claim as extracted, which is what a correction refers to."""
+    """Of the claim as extracted."""
     marks: tuple[Mark, ...]
     uses: int
+    object: ResolvedEntity | None = None
+    role: str = ""
+    """What a person or pet is to the subject."""
+    speaker: str = ""
+    news: bool = False
+    """Its sentence tells of an event, so it is a change rather than a standing state."""
+    former_id: tuple[str, ...] = ()
+    """What format 1 made its item's id from, if its analysis is of that format."""
+    home: str = ""
+    """This and the next two are its `conflict_keys`."""
+    listed: tuple[str, ...] = ()
+    seeks: tuple[str, ...] = ()
+    mistaken: bool = False
+    """A later message says that this was a slip."""
+    original: ResolvedClaim | None = None
+    """What was said, where this is what was meant: "I meant almonds"."""
 
     @property
     def text(self) -> str:
-        return sentence(self.subject.name, self.claim.text)
+        text = self.claim.text
+        if self.claim.standalone:
+            return text if self.claim.predicate == "note" else text[:1].upper() + text[1:]
+        return sentence(self.subject.name, text)
+
+    @property
+    def entered(self) -> bool:
+        return bool(self.marks) and self.marks[0].action == "entered"
 
     @property
     def correction(self) -> str:
         action = self.marks[-1].action if self.marks else ""
-        return action if action in ("pinned", *WITHDRAWN) else ""
+        if action in ("pinned", *WITHDRAWN):
+            return action
+        return "corrected" if self.mistaken else "entered" if self.entered else ""
+
+    @property
+    def withdrawn(self) -> bool:
+        return self.correction in WITHDRAWN
 
     @property
     def trusted(self) -> bool:
-        return self.claim.confidence >= CONFIDENT and self.correction not in WITHDRAWN
+        return self.claim.confidence >= CONFIDENT and not self.withdrawn
 
     @property
     def moment(self) -> datetime | None:
         """The latest that it can have become true: when it was said, unless it speaks of an earlier time."""
         end = self.claim.end_at or self.claim.start_at
-        return min(end, self.at) if end and self.at else self.at or end
+        return min(end, self.at) if end and self.at and self.claim.layer != "event" else self.at or end
 
     @property
     def order(self) -> tuple[float, float, int, bool, int]:
         # Within a message an ending comes first: "I live in Oslo now, not in Porto any more."
         return timestamp(self.moment), timestamp(self.at), self.arrival, not self.claim.ends, self.number
 
+    @cached_property
+    def value(self) -> tuple[str, ...]:
+        """The words by which its value is compared: those of its object's name, unless a taste is narrower."""
+        said = gist(names.bare(self.claim.value))
+        narrower = self.claim.layer == "preference" and self.object and len(said) > len(gist(self.object.name))
+        return gist(self.object.name) if self.object and not narrower else said
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The stems of its text's content words."""
+        return frozenset(stems(self.claim.text))
+
+    @cached_property
+    def details(self) -> frozenset[str]:
+        """What it says beyond its first verb and its value."""
+        return frozenset(stems(self.claim.text)[1:]).difference(stems(self.claim.value))
+
 
 def statements_of(turn: Turn, resolver: EntityResolver) -> Iterator[ResolvedClaim]:
-    ref, notes, number = speaker_ref(turn), turn.notes, 0
-    for extracted in notes.analysis.claims:
-        fingerprint = digest(extracted.layer, extracted.predicate, extracted.polarity, *gist(extracted.value))
-        quote = turn.node.props["text"][slice(*extracted.span)].strip()[:_QUOTE_LENGTH]
-        for claim, marks in _versions(extracted, [mark for mark in notes.marks if mark.claim == fingerprint]):
-            subject = resolver.who(claim.subject, ref)
-            about = tuple(dict.fromkeys(resolver.who(mention, ref) for mention in claim.about))
-            text = claim.text
-            if claim.subject and ref.role == "user" and resolver.people[ref].name != NAMELESS:
-                text = text.replace("the user", resolver.people[ref].name)  # the extractor cannot know their name
-            bare = replace(claim, text=text, subject=None, about=(), span=(0, 0))
-            yield ResolvedClaim(
-                turn.id, number, notes.order[1], turn.at, bare, subject, about, quote, fingerprint, marks, notes.uses
-            )
-            number += 1
+    ref, notes = speaker_ref(turn), turn.notes
+    speaker, marked = resolver.who(None, ref), claims_of(turn, resolver.ontology)
+    events = {one.claim.span for one in marked if one.claim.status == "happened" and one.claim.confidence >= CONFIDENT}
+    for number, one in enumerate(marked):
+        claim, text = one.claim, one.claim.text
+        object_ = claim.object if claim.object and not names.is_vague(claim.object) else None
+        about = [
+            resolver.who(mention, ref) for mention in (*claim.about, object_) if mention and not names.is_vague(mention)
+        ]
+        # The extractor cannot know their name. Where the message itself says "the user", it means somebody else.
+        if ref.role == "user" and speaker.name != NAMELESS and not _THE_USER.search(turn.node.props["text"]):
+            text = _THE_USER.sub(lambda _: speaker.name, text)
+        yield ResolvedClaim(
+            turn.id,
+            number,
+            notes.order[1],
+            turn.at,
+            replace(claim, text=text, subject=None, object=None, about=(), span=(0, 0)),
+            resolver.who(claim.subject, ref),
+            tuple(dict.fromkeys(about)),
+            turn.node.props["text"][slice(*claim.span)].strip()[:_QUOTE_LENGTH],
+            fingerprint(one.extracted),
+            tuple(msgspec.structs.replace(mark, anchor=None) for mark in one.marks),
+            notes.uses,
+            object=resolver.who(object_, ref) if object_ else None,
+            role=_role(claim, resolver),
+            speaker=speaker.id,
+            news=claim.span in events or claim.start_at is not None,
+            former_id=() if notes.analysis.extractor else _former_id(one, text if claim.subject else claim.text, turn),
+        )
 
 
-def _versions(claim: Claim, marks: list[Mark]) -> Iterator[tuple[Claim, tuple[Mark, ...]]]:
-    """The claim as extracted and then as each correction left it, each with the marks that bear on it."""
-    borne: list[Mark] = []
-    for mark in marks:
-        borne.append(mark)
-        if mark.action == "corrected":
-            yield claim, tuple(borne)
-            claim, borne = _corrected(claim, mark), [msgspec.structs.replace(mark, action="entered")]
-        elif mark.action == "pinned":
-            claim = replace(claim, confidence=1.0)
-    yield claim, tuple(borne)
+def _role(claim: Claim, resolver: EntityResolver) -> str:
+    predicate, mention = resolver.ontology.predicates.get(claim.predicate), claim.object
+    if not predicate or not predicate.is_tie:
+        return ""
+    if mention and mention.relation and mention.kind in BEINGS:
+        return "former " * (names.qualifier(mention) == "former") + mention.relation
+    return claim.attribute.removeprefix("number of ")
 
 
-def _corrected(claim: Claim, mark: Mark) -> Claim:
-    value, polarity = mark.value or claim.value, mark.polarity or claim.polarity
-    old = re.compile(rf"(?<!\w){re.escape(claim.value)}(?!\w)", re.IGNORECASE)
-    if claim.value and polarity == claim.polarity and old.search(claim.text):
-        text = old.sub(lambda _: value, claim.text, count=1)
+def _former_id(one: Marked, text: str, turn: Turn) -> tuple[str, ...]:
+    claim = one.stored
+    if claim.layer == "event":
+        day = claim.start_at or turn.at
+        matter = ("event", claim.status, day.date().isoformat() if day else "", *gist(text))
+    elif claim.slot:
+        family, _, topic = claim.slot.partition(":")
+        matter = ("slot", family.removeprefix("+"), *gist(topic))
     else:
-        text = f"{polarity}s {value}" if polarity else f"'s {claim.predicate.replace('_', ' ')}: {value}"
-    slot, about = claim.slot, claim.about
-    if value != claim.value:
-        family, _, topic = slot.partition(":")
-        if topic and family != "favourite" and set(gist(topic)) & set(gist(claim.value)):
-            slot = f"{family}:{value}"
-        # People are left out: only what the messages name is in the cast.
-        things = [mention for mention in about if mention.kind not in ("person", "pet")]
-        about = (Mention(value, value, things[0].kind),) if things else ()
-    return replace(claim, text=text, value=value, polarity=polarity, slot=slot, about=about, confidence=1.0)
+        matter = (claim.layer, *gist(text))
+    return *matter, "", claim.polarity, str(claim.ends), *gist(claim.value)

@@ -8,14 +8,18 @@ from datetime import datetime
 
 import msgspec
 
+from hgmem import ontology as ontologies
 from hgmem import schema
-from hgmem.consolidate import entities, items, log, message_keys, summaries
+from hgmem.consolidate import entities, items, log, message_keys, references, reresolution, summaries
+from hgmem.consolidate.conflict_keys import keyed
 from hgmem.consolidate.draft import Draft, properties
-from hgmem.consolidate.entity_resolution import EntityResolver, Ref, refs_of, resolve
+from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity, Settings
+from hgmem.consolidate.postings import Postings
+from hgmem.consolidate.references import Ref, refs_of
 from hgmem.consolidate.resolved_claims import statements_of
 from hgmem.consolidate.turns import Arrival, Turn
 from hgmem.graph import Node
-from hgmem.ontology import DEFAULT, Ontology
+from hgmem.ontology import Ontology
 from hgmem.records import Summariser
 
 GROWTH = 1.05  # topics are found afresh when the log has grown by this factor, so their cost per message is flat
@@ -32,7 +36,12 @@ class Ledger(msgspec.Struct):
     owners: tuple[str, ...] = ()
     """The speakers named as the owner."""
     merges: dict[str, Merge] = {}
-    refs: list[tuple[Ref, int]] = []
+    targets: dict[str, ResolvedEntity] = {}
+    """The entities that others were merged into, as their own references describe them."""
+    kinds: dict[str, str] = {}
+    """The kind that the user has given an entity."""
+    ontology: Ontology = Ontology()
+    """Where the user's ontology differs from the default."""
     arrived: int = 0
     """How many messages have ever been added."""
     clustered: int = 0
@@ -43,6 +52,21 @@ class Ledger(msgspec.Struct):
     """How many of the stored messages have an expiry."""
     rebuilding: tuple[str, int] | None = None
     """The job of an unfinished rebuild, and the place in the order of arrival from which it goes on."""
+
+    @property
+    def terms(self) -> Ontology:
+        """The user's whole ontology."""
+        return ontologies.with_changes(self.ontology)
+
+    @property
+    def merged(self) -> dict[str, str]:
+        """Where each merged entity ends up, since what it was merged into may have been merged in turn."""
+        ends = {}
+        for id_, merge in self.merges.items():
+            ends[id_] = merge.into
+            while ends[id_] in self.merges:
+                ends[id_] = self.merges[ends[id_]].into
+        return ends
 
     def count(self, before: Sequence[Turn], after: Sequence[Turn]) -> None:
         extractors = Counter(self.extractors)
@@ -73,10 +97,11 @@ class Reviser:
         """With no ontology, the one stored with the user stays in force."""
         self.draft = draft
         self.ledger = ledger_of(draft)
-        self.ontology = ontology or DEFAULT
         self.summariser = summariser
-        self._refs = Counter(dict(self.ledger.refs))
-        self.resolver = self._resolve()
+        self.resolver = self._resolve(Postings(draft, references.DECODER))
+        if ontology is not None:
+            self.ledger.ontology = ontologies.changes(ontology)
+        self.ontology = self.ledger.terms
 
     def add(self, arrivals: Sequence[Arrival]) -> None:
         turns = log.admit(self.draft, arrivals, self.ledger.arrived)
@@ -84,16 +109,14 @@ class Reviser:
         self.revise(added=turns)
 
     def revise(self, added: Sequence[Turn] = (), removed: Sequence[Turn] = (), changed: Sequence[Turn] = ()) -> None:
-        """Also brings in any change made to the ledger's owners or merges."""
+        """Also brings in any change made to the ledger's owners, merges, kinds or ontology."""
         draft, old_resolver = self.draft, self.resolver
+        if old_resolver.ontology != self.ontology:
+            changed = [*changed, *_others(draft.scan("Message"), [*removed, *changed])]
         before = [*removed, *map(Turn.of, draft.get(turn.id for turn in changed).values())]
         added, changed = ([message_keys.filed(draft, turn) for turn in turns] for turns in (added, changed))
         self.ledger.count(before, [*added, *changed])
-        self._refs.subtract(ref for turn in before for ref in refs_of(turn))
-        self._refs.update(ref for turn in (*added, *changed) for ref in refs_of(turn))
-        self._refs = +self._refs
-        self.resolver = self._resolve()
-        reresolved = self._reresolved(old_resolver, {turn.id for turn in before})
+        reresolved = self._reresolve(before, [*added, *changed])
 
         added = [entities.linked(turn, self.resolver) for turn in added]
         changed = [entities.linked(turn, self.resolver) for turn in (*changed, *reresolved)]
@@ -104,6 +127,9 @@ class Reviser:
         people = self._revise_knowledge([*before, *reresolved], old_resolver, [*added, *changed])
         summaries.revise(self, added, removed, changed, people)
         self._save()
+        if (targets := entities.merge_targets(draft, self.resolver)) != self.ledger.targets:
+            self.ledger.targets = targets
+            self.revise()
 
     def settle(self, *, always: bool = False) -> None:
         """Find the topics afresh, if that is due."""
@@ -112,32 +138,48 @@ class Reviser:
             self.ledger.clustered = self.ledger.arrived
             self._save()
 
-    def _resolve(self) -> EntityResolver:
-        merges = {id_: merge.into for id_, merge in self.ledger.merges.items()}
-        return resolve(self.draft.user_id, self._refs, self.ledger.owners, merges)
+    def _resolve(self, postings: Postings[Ref]) -> EntityResolver:
+        ledger = self.ledger
+        settings = Settings(
+            self.draft.user_id, ledger.terms, ledger.owners, ledger.merged, ledger.kinds, ledger.targets
+        )
+        return EntityResolver(postings, settings)
 
-    def _reresolved(self, old: EntityResolver, handled: set[str]) -> list[Turn]:
-        """The other messages in which a name has come to mean somebody else."""
-        moved = old.moved(self.resolver) if old is not self.resolver else set()
-        nodes = {node.id: node for node in self.draft.holders("Message", moved)}
-        claims = [node for label in schema.ITEMS for node in self.draft.holders(label, moved)]
-        nodes |= self.draft.get(id_ for node in claims for id_ in node.others("EVIDENCE"))
-        turns = (Turn.of(node) for id_, node in nodes.items() if id_ not in handled)
-        return [turn for turn in turns if _reading(turn, old) != _reading(turn, self.resolver)]
+    def _reresolve(self, before: list[Turn], after: list[Turn]) -> list[Turn]:
+        """Swap these messages' references. Returns the other messages in which a name now means something else."""
+        old, draft = self.resolver, self.draft
+        change = Counter(ref for turn in after for ref in refs_of(turn, self.ontology))
+        change.subtract(ref for turn in before for ref in refs_of(turn, old.ontology))
+        old.prefetch(references.keys_of([*before, *after]))
+        new = self.resolver = self._resolve(old.postings.changed(references.filed(old.postings, change)))
+        if old.owner != new.owner or old.ontology != new.ontology:
+            nodes = draft.scan("Message")
+        else:
+            moved = reresolution.moved(old, new, [ref for ref, count in change.items() if count])
+            claims = [node for label in schema.ITEMS for node in draft.holders(label, moved)]
+            evidence = draft.get(id_ for node in claims for id_ in node.others("EVIDENCE"))
+            nodes = [*draft.holders("Message", moved), *evidence.values()]
+        return [turn for turn in _others(nodes, before) if _reading(turn, old) != _reading(turn, new)]
 
     def _revise_knowledge(self, before: list[Turn], old_resolver: EntityResolver, after: list[Turn]) -> set[str]:
         """Returns the entities whose profiles may have changed."""
-        unsaid = [said for turn in before for said in statements_of(turn, old_resolver)]
-        said = [said for turn in after for said in statements_of(turn, self.resolver)]
+        unsaid, said = (
+            [keyed(said, resolver.ontology) for turn in turns for said in statements_of(turn, resolver)]
+            for turns, resolver in ((before, old_resolver), (after, self.resolver))
+        )
         old, new = entities.tally(before, unsaid, old_resolver), entities.tally(after, said, self.resolver)
         entities.update(self.draft, old, new)
         named = {id_ for id_, form in (*old, *new) if form.kind != "concept" or form.merged}
-        return named | items.update(self.draft, unsaid, said)
+        return named | items.update(self.draft, unsaid, said, self.ontology)
 
     def _save(self) -> None:
-        self.ledger.refs = sorted(self._refs.items())
         props = properties(owner=next(iter(self.ledger.owners), None))
         self.draft.put(Node(self.draft.id("User"), "User", props, data=msgspec.json.encode(self.ledger)))
+
+
+def _others(nodes: Sequence[Node], turns: Sequence[Turn]) -> list[Turn]:
+    handled = {turn.id for turn in turns}
+    return [Turn.of(node) for node in {node.id: node for node in nodes if node.id not in handled}.values()]
 
 
 def _reading(turn: Turn, resolver: EntityResolver) -> object:

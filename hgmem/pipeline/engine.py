@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hgmem import forks
-from hgmem.consolidate import entity_resolution
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.highlights import Extractive
 from hgmem.consolidate.reviser import Reviser
@@ -142,7 +141,6 @@ class Engine:
         with self._lock:
             if self._cypher:
                 self._cypher.clear()
-        entity_resolution.clear_cache()
 
     def close(self) -> None:
         for deferred in list(self.deferred.values()):

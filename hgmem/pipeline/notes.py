@@ -38,7 +38,6 @@ def remember(engine: Engine, user_id: str, note: Message, key: str | None, *, pi
         items.append(item.id)
         if pinned and item.props.get("correction") != "pinned":
             items.append(corrections.mark(reviser, item.id, "pinned", arguments.now()))
-        reviser.settle()
         return reviser.draft.change(embedder.name)
 
     engine.write(user_id, work)

@@ -29,7 +29,7 @@ def frame(rows: list[dict[str, Any]], columns: Sequence[str]) -> pd.DataFrame:
 def network(view: View, user_id: str) -> nx.MultiDiGraph[str]:
     import networkx as nx
 
-    nodes = sorted(node for label in schema.LABELS if label != "Forgotten" for node in view.scan(label))
+    nodes = sorted(node for label in schema.LABELS if label not in schema.PRIVATE for node in view.scan(label))
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(user_id=user_id)
     graph.add_nodes_from(
         (node.id, {"label": node.label, "id": node.id, "user_id": user_id, **node.props}) for node in nodes
@@ -38,6 +38,8 @@ def network(view: View, user_id: str) -> nx.MultiDiGraph[str]:
         for start, type_, end, text in node.edges():
             if start in graph and end in graph:
                 graph.add_edge(start, end, type=type_, **({"text": text} if text else {}))
+        if (typed := node.relationship()) and typed.start in graph and typed.end in graph:
+            graph.add_edge(typed.start, typed.end, type=typed.type, **typed.props)
     return graph
 
 

@@ -85,7 +85,7 @@ def test_merging_things(embedded):
 def test_another_users_item_cannot_be_touched(embedded):
     embedded.add(LOG, "ana")
     embedded.add(LOG, "bo")
-    with pytest.raises(hgmem.InputError, match="not a fact or preference of this user"):
+    with pytest.raises(hgmem.InputError, match="not a fact, preference or event of this user"):
         embedded.retract(embedded.profile("ana").facts[0].id, "bo")
 
 

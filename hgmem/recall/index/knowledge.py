@@ -110,7 +110,7 @@ def _tags(node: Node) -> Iterator[str]:
         yield "owner"
     if props.get("kind") in ("constraint", "instruction"):
         yield "binding"
-    if "correction" in props:
+    if props.get("correction", "entered") != "entered":
         yield "pinned" if props["correction"] == "pinned" else "withdrawn"
     if "correction" in props or (node.label in ("Fact", "Preference") and not node.others("EVIDENCE")):
         yield "corrected"

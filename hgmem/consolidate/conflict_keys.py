@@ -1,0 +1,143 @@
+"""Which statements may bear on each other, so that adding one replays only those.
+
+Each has a `home`, and meets all that share it. It may also be `listed` under other keys, where it is met only by
+the few statements that `seek` such a key: endings, corrections and changes of plan.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import msgspec
+
+from hgmem.consolidate import names
+from hgmem.consolidate.phrasing import gist, stems
+from hgmem.consolidate.resolved_claims import ResolvedClaim
+from hgmem.graph import digest
+from hgmem.ontology import Ontology, Predicate
+
+Key = tuple[str, ...]
+
+POOLED = ("has_pet", "partner_of")
+"""These ties of a subject share a home, since an ending need not say which it means: "my dog died"."""
+UNKNOWN = Predicate()
+_MOVED_ON = re.compile(r"\b(?:moved|switched|transferred|changed|reassigned)(?: \w+){0,2} (?:to|onto)\b")
+_QUARTERS_SOUGHT = range(-1, 5)  # round the time of saying, for the plan that was moved or called off
+
+
+def keyed(said: ResolvedClaim, ontology: Ontology) -> ResolvedClaim:
+    predicate = ontology.predicates.get(said.claim.predicate, UNKNOWN)
+    if said.claim.layer == "event":
+        home, listed, seeks = _of_event(said)
+    else:
+        home, listed, seeks = _home(said, predicate), [*_listed(said, predicate)], [*_sought(said, predicate, ontology)]
+    if said.claim.slot or (said.former_id and said.claim.predicate not in POOLED):
+        # Format 1's claims keep their own keys, and also meet those that the ontology files.
+        bridge = [home, *seeks] if said.former_id and said.claim.status != "happened" else []
+        rival = [slot_key(said.claim.rival_slot)] if said.claim.rival_slot else []
+        home, seeks = slot_key(said.claim.slot) if said.claim.slot else said.former_id, [*bridge, *rival]
+    own = digest(said.subject.id, *home)
+    sought = {digest(said.subject.id, *key) for key in seeks} - {own}
+    also = {digest(said.subject.id, *key) for key in listed} - {own}
+    # A correction may not name what it corrects, but it follows soon.
+    sitting = int(said.at.timestamp()) // 3600 if said.at else -1 - said.arrival // 32
+    if said.claim.corrects:
+        sought |= {digest(said.speaker, str(sitting + step)) for step in (0, -1 if said.at else 1)}
+    if said.claim.value and said.claim.predicate != "note" and not said.former_id:
+        also.add(digest(said.speaker, str(sitting)))
+    return msgspec.structs.replace(said, home=own, listed=tuple(sorted(also - sought)), seeks=tuple(sorted(sought)))
+
+
+def slot_key(slot: str) -> Key:
+    family, _, topic = slot.partition(":")
+    return ("slot", slot) if family == "note" else ("slot", family.removeprefix("+"), *gist(topic))
+
+
+def attribute_of(said: ResolvedClaim) -> tuple[str, ...]:
+    return stems(said.claim.attribute) or gist(said.claim.attribute)
+
+
+def is_count(said: ResolvedClaim) -> bool:
+    return said.claim.attribute.startswith("number of ")
+
+
+def is_favourite(said: ResolvedClaim) -> bool:
+    return said.claim.layer == "preference" and bool(said.claim.attribute)
+
+
+def moves_on(said: ResolvedClaim) -> bool:
+    return not said.claim.ends and bool(_MOVED_ON.search(said.quote))
+
+
+def _home(said: ResolvedClaim, predicate: Predicate) -> Key:
+    claim = said.claim
+    if predicate.is_tie:
+        if claim.predicate in POOLED:
+            return (claim.predicate,)
+        return ("tie", said.object.id) if said.object and not is_count(said) else ("role", names.singular(said.role))
+    if claim.predicate == "attribute" or is_favourite(said):
+        return "attribute", *attribute_of(said)[-1:]
+    if predicate.cardinality == "one" or any(word in predicate.exclusive for word in said.value):
+        return (claim.predicate,)
+    return ("value", *said.value) if said.value else ("text", *gist(claim.text))
+
+
+def _listed(said: ResolvedClaim, predicate: Predicate) -> Iterator[Key]:
+    if said.claim.ends or not said.value:
+        return
+    if predicate.moves:
+        yield (said.claim.predicate,)
+    if predicate.is_tie or predicate.cardinality == "one":
+        yield ("value", *said.value)
+    elif predicate.relationship and said.claim.layer == "fact" and len(said.value) <= 3:
+        named = said.object is not None and said.object.kind != "concept"
+        yield from (("value", word) for word in said.value[0 if named else -1 :] if word.isalpha())
+
+
+def _sought(said: ResolvedClaim, predicate: Predicate, ontology: Ontology) -> Iterator[Key]:
+    claim = said.claim
+    if claim.corrects:
+        yield ("value", *gist(claim.corrects))
+    if said.value and (is_favourite(said) or claim.ends):
+        yield ("value", *said.value)
+    if claim.ends and len(said.value) <= 3 and not predicate.is_tie:
+        yield from (("value", word) for word in said.value)
+    if predicate.moves and (moves_on(said) or (claim.ends and not said.value)):
+        yield (claim.predicate,)
+    if said.role in ontology.role_rules.sole:
+        yield "role", said.role
+    if said.object and predicate.is_tie and is_count(said):
+        yield "tie", said.object.id
+    if claim.kind == "instruction" and said.value and not claim.ends:
+        yield "instruction", *sorted(said.details)
+
+
+def nouns(said: ResolvedClaim) -> list[str]:
+    """What an event may be called by, the likeliest first."""
+    things = sorted(said.about, key=lambda who: (who.kind in ("person", "pet"), who.kind != "place", who.name))
+    phrases = [said.claim.attribute, *(who.name for who in things), said.claim.text]
+    return list(dict.fromkeys(words[-1] for phrase in phrases if (words := _lettered(phrase)))) or [""]
+
+
+def _lettered(phrase: str) -> list[str]:
+    return [word for word in stems(phrase) if word.isalpha()]
+
+
+def _of_event(said: ResolvedClaim) -> tuple[Key, list[Key], list[Key]]:
+    claim, called = said.claim, nouns(said)[:3]
+    start = claim.start_at or said.at
+    if start is None:  # with no time to bound it, only its words can
+        return ("event", *(called[:1] if claim.status != "happened" else gist(claim.text))), [], []
+    quarters = {_quarter(start), _quarter(claim.end_at or start)}
+    if claim.status in ("moved", "cancelled"):
+        quarters |= {_quarter(said.at or start) + step for step in _QUARTERS_SOUGHT}
+    dated = claim.status != "happened" and (claim.start_at or claim.attribute or claim.status != "planned")
+    seeks: list[Key] = [("event", noun, str(quarter)) for noun in called for quarter in quarters] if dated else []
+    return ("event", called[0], str(_quarter(start))), [], seeks
+
+
+def _quarter(at: datetime) -> int:
+    at = at.astimezone(UTC)
+    return at.year * 4 + (at.month - 1) // 3
