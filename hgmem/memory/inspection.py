@@ -72,4 +72,5 @@ class Inspection(Base):
 
     def stats(self, user_id: str) -> dict[str, int]:
         """The user's number of nodes of each label."""
-        return dict.fromkeys(schema.LABELS, 0) | self._read(user_id, lambda view: view.counts())
+        counts = self._read(user_id, lambda view: view.counts())
+        return {label: counts.get(label, 0) for label in schema.LABELS if label != "Posting"}
