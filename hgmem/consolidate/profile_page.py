@@ -52,8 +52,8 @@ def write(
     name: str, held: Iterable[Node], ontology: Ontology, details: Iterable[Node] = (), topics: Sequence[Node] = ()
 ) -> Page:
     """`held` are the person's own items, and `details` those of their projects."""
-    sections = {one.stored_as or key: one.section for key, one in reversed(ontology.predicates.items())}
-    lines = [_line(name, node, _section(node, sections)) for node in held if not _is_heading(name, node)]
+    sections = sections_of(ontology)
+    lines = [_line(name, node, section(node, sections)) for node in held if not _is_heading(name, node)]
     lines += [_line(name, node, _PROJECTS) for node in details]
     _weigh(lines)
     chosen = _choose(_merged(lines))
@@ -64,9 +64,8 @@ def write(
     place = {one.stored_as or key: at for at, (key, one) in enumerate(ontology.predicates.items())}
     by_section["Identity"].sort(key=lambda line: place.get(line.node.props["predicate"], len(place)))
     by_section[_EVENTS].sort(key=lambda line: -_time(line.node))
-    middle = [one.section for one in ontology.predicates.values() if one.section not in _LAST]
     text = [f"# {clipped(name, 100)}"]
-    for heading in dict.fromkeys([*_FIRST, *middle, "Likes", "Dislikes", *_LAST]):
+    for heading in headings(ontology):
         if by_section[heading]:
             text += ["", f"## {heading}", *(f"- {line.text}" for line in by_section[heading])]
     if topics:
@@ -80,7 +79,17 @@ def _is_heading(name: str, node: Node) -> bool:
     return node.props.get("predicate") == "name" and node.props["value"] == name
 
 
-def _section(node: Node, sections: dict[str, str]) -> str:
+def sections_of(ontology: Ontology) -> dict[str, str]:
+    """The section of each stored predicate."""
+    return {one.stored_as or key: one.section for key, one in reversed(ontology.predicates.items())}
+
+
+def headings(ontology: Ontology) -> list[str]:
+    middle = [one.section for one in ontology.predicates.values() if one.section not in _LAST]
+    return list(dict.fromkeys([*_FIRST, *middle, "Likes", "Dislikes", *_LAST]))
+
+
+def section(node: Node, sections: dict[str, str]) -> str:
     if node.label == "Fact":
         return sections.get(node.props["predicate"], _ALSO)
     if node.label == "Preference":
