@@ -27,7 +27,9 @@ def fact(predicate, target="", text=None, *, of=None, about=(), **fields):
     if target and (spec is None or spec.relationship or predicate == "other"):
         object_ = named(target)
     value = (object_.name or object_.relation) if object_ else target
-    text = text or "no longer " * fields.get("ends", False) + DEFAULT.worded(predicate, value, object_ and object_.relation or "")
+    text = text or "no longer " * fields.get("ends", False) + DEFAULT.worded(
+        predicate, value, (object_ and object_.relation) or ""
+    )
     about = tuple(filter(None, [object_, *map(named, about)]))
     fields = {"value": value, "confidence": 0.9, **fields}
     return Claim("fact", text, of and named(of), about, predicate, object=object_, **fields)
@@ -43,7 +45,9 @@ def taste(polarity, target, text=None, kind="taste", **fields):
 
 
 def setting(attribute, value, text=None, **fields):
-    return fact("attribute", value, text or f"the {attribute} is {value}", attribute=attribute, standalone=True, **fields)
+    return fact(
+        "attribute", value, text or f"the {attribute} is {value}", attribute=attribute, standalone=True, **fields
+    )
 
 
 def meant(right, wrong="?"):

@@ -112,10 +112,16 @@ RIGA = plan("has a flight to Riga", "2025-04-02", "flight", about=["Riga:place"]
     ("lines", "expected"),
     [
         ([RIGA, plan("'s flight is booked", "2025-04-02", "flight")], [("planned", "04-02")]),
-        ([RIGA, plan("has a flight to Oslo", "2025-04-02", "flight", about=["Oslo:place"])], [("planned", "04-02")] * 2),
+        (
+            [RIGA, plan("has a flight to Oslo", "2025-04-02", "flight", about=["Oslo:place"])],
+            [("planned", "04-02")] * 2,
+        ),
         ([RIGA, plan("'s flight was moved", "2025-08-09", "flight", "moved")], [("planned", "08-09")]),
         ([RIGA, plan("'s flight is off", None, "flight", "cancelled")], [("cancelled", "")]),
-        ([EYES, plan("'s blood test is off", None, "blood test", "cancelled")], [("cancelled", ""), ("planned", "01-14")]),
+        (
+            [EYES, plan("'s blood test is off", None, "blood test", "cancelled")],
+            [("cancelled", ""), ("planned", "01-14")],
+        ),
         ([EYES, "golf", event("had the eye test")], [("happened", "01-14")]),
         ([RIGA, event("booked a flight")], [("happened", ""), ("planned", "04-02")]),
         ([event("ran a race", on="2025-01-05"), event("ran a long race", on="2025-01-05")], [("happened", "01-05")]),
