@@ -15,6 +15,8 @@ KINDS = "person pet place org work product project thing kin partner friend coll
 ROLES = """subj name age birthday marital_status lives_in comes_from works_at occupation studies studies_at member_of
 speaks relative_of partner_of friend_of colleague_of knows has_pet owns uses works_on visited does health takes diet
 likes dislikes chose key value wrong right""".split()
+MEMORY_FIELDS = "start end layer importance area stance".split()
+MARK_FIELDS = "start end kind role sign refers".split()
 
 _TOKEN = re.compile(r"\{(\w+) ([123]) (\w+)(?: (\w+))?: ?|\[([^\[\]|]+)\|([^\[\]|]+)(?:\|([-+]?)(\w+))?\]|\}")
 Label = dict[str, Any]
@@ -49,6 +51,20 @@ def parse(marked: str) -> tuple[str, list[Label], list[Label]]:
     return text, memories, marks
 
 
+def resolved(marks: list[Label], text: str, previous: str) -> list[Label]:
+    """The marks, with each pronoun's words turned into offsets. Negative ones count from the end of `previous`."""
+    found = []
+    for mark in marks:
+        refers = None
+        if mark["kind"][0] == "=":
+            words = mark["kind"][1:].lower()
+            at = f"{previous}\n{text[: mark['start']]}".lower().rfind(words)
+            if words != "?" and at >= 0:
+                refers = [at - len(previous) - 1, at - len(previous) - 1 + len(words)]
+        found.append(mark | {"kind": "pronoun" if mark["kind"][0] == "=" else mark["kind"], "refers": refers})
+    return found
+
+
 def read(path: Path) -> Iterator[Label]:
     """The people's messages in a file of invented chats, which has a `# title` or a `speaker: text` on each line."""
     previous, chat = "", 0
@@ -68,7 +84,7 @@ def read(path: Path) -> Iterator[Label]:
                 "text": text,
                 "previous": previous,
                 "memories": memories,
-                "marks": marks,
+                "marks": resolved(marks, text, previous),
             }
         previous = text
 
