@@ -1,4 +1,4 @@
-# Needs only Python 3.11+ and make. Everything is installed into .venv.
+# Needs only Python 3.11 to 3.14 and make. Everything is installed into .venv.
 PYTHON ?= python3
 EXTRAS ?= dev
 BIN := .venv/bin
@@ -8,7 +8,8 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: setup demo test lint notebooks neo4j neo4j-stop
 
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "hgmem needs Python 3.11+: make PYTHON=python3.11 ...")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "hgmem needs Python 3.11 to 3.14: make PYTHON=python3.13 ...")'
+	@$(PYTHON) -c 'import platform, sys; sys.exit(0 if sys.platform != "linux" or platform.libc_ver()[0] == "glibc" else "hgmem needs glibc: onnxruntime has no wheel for Alpine or other musl systems.")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
