@@ -1,145 +1,163 @@
-"""The default extractor: decide what to parse, parse it once, and run the rules."""
+"""The default extractor: a trained tagger decides what a message says, and grammar words it."""
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
 
-from hgmem.extract import answers
-from hgmem.extract.clauses import clauses
-from hgmem.extract.events import events
-from hgmem.extract.facts import facts
-from hgmem.extract.general import general
-from hgmem.extract.instructions import instructions
-from hgmem.extract.model import Parser, load, locate
-from hgmem.extract.preferences import preferences
-from hgmem.extract.prose import Prose, is_role_play, own_words, sets_persona
-from hgmem.extract.reading import Reading
-from hgmem.extract.relations import relations, roles
-from hgmem.extract.remarks import dated_remarks
-from hgmem.extract.word_order import by_word_order
-from hgmem.records import Analysis, Claim, Message
+from hgmem.extract import anaphora, parser, tagger, ties, timing, wording
+from hgmem.extract.claims import ClaimBuilder
+from hgmem.extract.clauses import ClauseView, Passage
+from hgmem.extract.mentions import Referent, referents
+from hgmem.extract.patterns import Patterns
+from hgmem.extract.prose import acting, own_words
+from hgmem.extract.tagger import NOT_OWN, Mark, Tags
+from hgmem.models.fetching import spacy_pipeline
+from hgmem.ontology import DEFAULT, Ontology
+from hgmem.records import Analysis, Claim, Mention, Message
+from hgmem.text.sentences import sentences
+from hgmem.text.words import FIRST_PERSON, split
 
 Turn = tuple[Message, Message | None]
 
-_BATCH = 256
+KEPT = 0.3
+"""A clause with less confidence gives no claim."""
+LONGEST_READ = 200_000  # characters
+_PREVIOUS_READ = 600
+_PUBLIC = ("place", "org", "work", "product", "thing")  # kinds that are real even in a daydream
 
 
 class SpacyExtractor:
-    """Rules over spaCy's dependency parse. Cheap to make and to pickle: the pipeline loads on first use."""
+    """Cheap to make and to pickle: its models load on first use."""
 
-    def __init__(self, model: str | None = None) -> None:
+    name = "hgmem/2"
+
+    def __init__(self, model: str | None = None, ontology: Ontology | None = None) -> None:
         """`model` is an English pipeline's name or folder. The default is HGMEM_SPACY_MODEL, else en_core_web_sm."""
-        self.model = model
+        self.model, self.ontology = model, ontology or DEFAULT
 
     def prepare(self) -> None:
         """Fetch the pipeline if it is not on disk, without loading it."""
-        locate(self.model)
+        spacy_pipeline(self.model)
 
     def extract(self, turns: Sequence[Turn]) -> Iterable[Analysis]:
         """One analysis for each (message, the message before it)."""
-        analyses = [Analysis()] * len(turns)
-        own = [index for index, turn in enumerate(turns) if _speaks_for_itself(*turn)]
-        for start in range(0, len(own), _BATCH):
-            parser, indices = load(locate(self.model)), own[start : start + _BATCH]
-            with parser.batch():
-                for index, analysis in zip(indices, _analyse(parser, [turns[i] for i in indices]), strict=True):
-                    analyses[index] = analysis
+        grammar, analyses = parser.load(spacy_pipeline(self.model)), []
+        for message, previous in turns:
+            own = message.role in ("user", "person") and not message.forwarded
+            text = own_words(message.text[:LONGEST_READ]) if own and not (previous and acting(previous.text)) else ""
+            analysis = self._analyse(self._passage(message, text, previous, grammar)) if text.strip() else Analysis()
+            analyses.append(self._patterns.apply(text, analysis))
         return analyses
 
+    @cached_property
+    def _patterns(self) -> Patterns:
+        return Patterns(self.ontology)
 
-def _speaks_for_itself(message: Message, previous: Message | None) -> bool:
-    if message.role not in ("user", "person") or message.forwarded or is_role_play(message.text):
-        return False
-    to_assistant = message.role == "user" and (previous is None or previous.role == "assistant")
-    if to_assistant and sets_persona(message.text):
-        return False
-    return previous is None or previous.role != "assistant" or not is_role_play(previous.text)
-
-
-def _analyse(parser: Parser, turns: list[Turn]) -> list[Analysis]:
-    statements = [answers.spelt_out(*turn) for turn in turns]
-    texts = [own_words(said or turn[0].text, parser.dictionary) for said, turn in zip(statements, turns, strict=True)]
-    docs = iter(parser.parse(prose.text for prose in texts if prose.text))
-    analyses = []
-    for (message, previous), statement, prose in zip(turns, statements, texts, strict=True):
-        if not prose.text:
-            analyses.append(Analysis())
-            continue
-        read, doc = replace(message, text=statement) if statement else message, next(docs)
-        try:
-            reading = Reading(read, previous, prose, doc, parser.dictionary, partial(_ending, parser, previous))
-            analysis = Analysis(reading.mentions.all(), _claims(reading))
-        except (IndexError, RecursionError, StopIteration) as error:  # one freak parse must not stop a whole ingest
-            logging.getLogger("hgmem").warning("Nothing extracted from message %r: %r", message.id, error)
-            analysis = Analysis()
-        analyses.append(_as_answer(analysis, message) if statement else analysis)
-    return analyses
-
-
-def _ending(parser: Parser, message: Message | None) -> Reading | None:
-    """The part of a message that a pronoun in the reply may point to: its closing question, or all of a short one."""
-    if message is None:
-        return None
-    short = len(message.text) <= (80 if message.role == "assistant" else 160)
-    text = answers.closing_question(message) or (message.text if short else "")
-    prose: Prose = own_words(text, parser.dictionary)
-    if not prose.text:
-        return None
-    return Reading(replace(message, text=text), None, prose, parser.parse([prose.text])[0], parser.dictionary)
-
-
-def _claims(reading: Reading) -> tuple[Claim, ...]:
-    named = list(relations(reading))
-    found = [*named, *roles(reading), *instructions(reading)]
-    for clause in clauses(reading):
-        tastes, stated = preferences(clause), facts(clause)
-        happened = [event for event in events(clause) if not tastes or (event.start_at and event.status == "happened")]
-        told = any(event.confidence > 0.5 for event in happened)
-        rest = general(clause) if not (tastes or stated) else []
-        found += [*tastes, *stated, *happened, *(claim for claim in rest if claim.ends or not told)]
-    loose = list(by_word_order(reading, found))
-    found = [claim for claim in found if not any(_only_restates(claim, taste) for taste in loose)] + loose
-    found += list(dated_remarks(reading, found))
-    # "has a dog called Rex" says all that "has a dog named Rex" does.
-    found = [
-        c for c in found if c in named or not any(c.predicate == n.predicate and n.about[0] in c.about for n in named)
-    ]
-    # "My dog Rex died" does not also say that they have him.
-    parted = {(c.slot.partition(":")[0], c.value) for c in found if c.ends and c.subject is None}
-    found = [c for c in found if c not in named or (c.slot.partition(":")[0], c.value) not in parted]
-    return tuple({(claim.layer, claim.subject, claim.text): claim for claim in found}.values())
-
-
-def _only_restates(claim: Claim, taste: Claim) -> bool:
-    """Whether a general fact or an undated event is a turn of phrase taken literally: "went off coffee"."""
-    bare_event = claim.layer == "event" and not claim.start_at and claim.text.count(" ") <= taste.text.count(" ") + 1
-    general = claim.predicate in ("other", "habit", "activity") or bare_event
-    return (
-        general
-        and claim.span == taste.span
-        and taste.value in claim.text
-        and taste.confidence >= claim.confidence - 0.1
-    )
-
-
-def _as_answer(analysis: Analysis, message: Message) -> Analysis:
-    """Tie what was found in a spelt-out answer back to the reply itself."""
-    reply, mentions = message.text.casefold(), []
-    for mention in analysis.mentions:
-        if (start := reply.find(mention.text.casefold())) >= 0:
-            mentions.append(replace(mention, text=message.text[start : start + len(mention.text)]))
-    as_written = {mention.name: mention for mention in mentions}
-    claims = [
-        replace(
-            claim,
-            about=tuple(as_written.get(mention.name, mention) for mention in claim.about),
-            span=(0, len(message.text)),
-            from_previous=True,
-            confidence=round(claim.confidence - 0.05, 2),
+    def _passage(self, message: Message, text: str, previous: Message | None, grammar: parser.Parser) -> Passage:
+        before = own_words(previous.text[-_PREVIOUS_READ:]) if previous else ""
+        clauses, marks = _own(tagger.load().tag(text, before), text)
+        found, found_before, antecedents = referents(text, marks, self.ontology), dict[Mark, Referent](), {}
+        if previous and any(mark.borrowed for mark in marks):
+            earlier = tagger.load().tag(before).marks
+            if (previous.speaker, previous.role) != (message.speaker, message.role):
+                before = anaphora.from_the_other_side(before)
+            found_before = referents(before, earlier, self.ontology)
+        for mark in marks:
+            if meant := anaphora.antecedent(mark, *((before, found_before) if mark.borrowed else (text, found))):
+                antecedents[mark], found[mark] = meant
+        question = before[slice(*sentences(before.rstrip())[-1])] if before.rstrip().endswith("?") else ""
+        dates, voices = timing.find(text, message.at), _voices(message, previous)
+        return Passage(
+            message, text, question, clauses, marks, found, antecedents, dates, voices, self.ontology, grammar
         )
-        for claim in analysis.claims
-    ]
-    return Analysis(tuple(mentions), tuple(claims))
+
+    def _analyse(self, passage: Passage) -> Analysis:
+        claims, view = list[Claim](), None
+        if kept := [clause for clause in passage.clauses if clause.confidence >= KEPT]:
+            with passage.parser.batch():
+                for clause in kept:
+                    view = ClauseView(passage, clause, view)
+                    claims += ClaimBuilder(view).claims()
+        found = [referent for mark, referent in passage.referents.items() if mark.kind != "pronoun"]
+        claims += [*ties.in_passing(found, claims, self.ontology), *_pastimes(claims), *_dated_remarks(passage, claims)]
+        distinct = {(claim.layer, claim.subject, claim.text, claim.value): claim for claim in claims}.values()
+        areas = Counter(clause.area for clause in passage.clauses)
+        return Analysis(
+            _mentions(found, claims),
+            tuple(_in_sentence(claim, passage.text) for claim in distinct),
+            area=max(areas, key=areas.__getitem__, default=""),
+        )
+
+
+def _mentions(found: list[Referent], claims: list[Claim]) -> tuple[Mention, ...]:
+    """A claim may know a mention better, as the pet of "I have a parrot"."""
+    known = {claim.object.span: claim.object for claim in claims if claim.object and claim.object.span[1]}
+    mentions = [one.mention for one in found if one.identified]
+    known |= {one.span: one for one in mentions if not any(start <= one.span[0] < end for start, end in known)}
+    return tuple(known[span] for span in sorted(known))
+
+
+def _own(tags: Tags, text: str) -> Tags:
+    """Without what is only imagined, and without all that follows the start of somebody else's words."""
+    stop = next((clause.start for clause in tags.clauses if clause.stance == "other"), len(text))
+    unreal = [clause for clause in tags.clauses if clause.stance in NOT_OWN]
+    imagined = {mark for mark in tags.marks for one in unreal if one.start <= mark.start < one.end}
+    marks = [mark for mark in tags.marks if mark.start < stop and (mark.kind in _PUBLIC or mark not in imagined)]
+    return Tags([clause for clause in tags.clauses if clause.start < stop and clause not in unreal], marks)
+
+
+def _voices(message: Message, previous: Message | None) -> wording.Voices:
+    if message.role == "user":  # whose name, if they have one, only the whole memory knows
+        alone = previous is None or previous.role != "user" or previous.speaker == message.speaker
+        return wording.Voices("the user", "the assistant" if alone else "")
+    return wording.Voices(message.speaker, previous.speaker if previous and previous.speaker != message.speaker else "")
+
+
+def _pastimes(claims: list[Claim]) -> Iterator[Claim]:
+    """People mostly like what they do for a hobby, but they have not said so."""
+    for claim in claims:
+        if claim.predicate == "does" and not claim.ends and claim.object:
+            taste = {"layer": "preference", "predicate": "likes", "polarity": "like", "kind": "taste"}
+            yield replace(claim, **taste, strength=0.3, confidence=min(claim.confidence, 0.4))  # type: ignore[arg-type]
+
+
+def _dated_remarks(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
+    """Quote a sentence that has a date and gave no event, so that a question about that day can find it."""
+    dated = {claim.start_at for claim in claims if claim.layer == "event"}
+    message, text = passage.message, passage.text
+    for when in passage.dates:
+        if when.past.bound or not dated.isdisjoint((when.past.start, when.future.start)):
+            continue
+        start, end = next(span for span in sentences(text) if span[1] > when.past.begin)
+        sentence = " ".join(text[start:end].split())
+        if len(sentence) < 300 and any(word in FIRST_PERSON for word, _, _ in split(sentence)) and "?" not in sentence:
+            date = timing.settle(when, text, message.at, ahead=False, past_tense=False)
+            status = "planned" if message.at and date.start > message.at else "happened"
+            quote = wording.quoted(sentence).text
+            yield Claim(
+                "event",
+                quote,
+                start_at=date.start,
+                end_at=date.end,
+                status=status,
+                confidence=KEPT,
+                span=(start, end),
+                importance=0.1,
+            )
+
+
+def _in_sentence(claim: Claim, text: str) -> Claim:
+    """With its span widened to the whole sentence, which is what is shown as its evidence."""
+    start, end = claim.span
+    offset = max(start - 200, 0)
+    near = [(offset + a, offset + b) for a, b in sentences(text[offset : end + 200])]
+    first, last = (next(span for span in near if span[1] > at) for at in (start, end - 1))
+    start = first[0] if first[0] > offset or not offset else start
+    end = last[1] if last[1] < end + 200 else end
+    return replace(
+        claim,
+        span=(start + len(text[start:end]) - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())),
+    )

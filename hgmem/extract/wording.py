@@ -1,354 +1,300 @@
-"""Put a speaker's words into the third person, leaving out what would not stand on its own."""
+"""Puts a clause into the third person. It changes pronouns and the verbs that agree with them, and nothing else."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from hgmem.extract.clauses import Clause
-from hgmem.extract.lexicon import GRAMMAR, PROSE
-from hgmem.extract.reading import Reading
-from hgmem.extract.tree import (
-    NOUNS,
-    VERBS,
-    child,
-    children,
-    conjuncts,
-    has_child,
-    is_concrete,
-    is_plural,
-    lemma,
-    word_at,
-)
+from hgmem.text.words import IRREGULAR
 
 if TYPE_CHECKING:
-    from spacy.tokens import Token
+    from spacy.tokens import Doc, Token
 
-MAX_WORDS = 28
-_THIRD, _EXPANDED, _SINGULAR = (GRAMMAR.table(name) for name in ("third_person", "expanded", "singular"))
-_OPTIONAL = ("prep", "advcl", "relcl", "acl", "advmod", "appos", "npadvmod", "conj", "agent")
-_ASIDES = ("intj", "parataxis", "dep", "meta", "preconj")
-_POINTING = ("this", "that", "these", "those")
-_AT_MY = (("at", "my"), ("to", "my"))  # "at my mum's"
-_TIMES = ("day", "week", "month", "year", "weekend", "morning", "night", "while", "time", "moment", "evening")
+    from hgmem.extract.parser import Parser
+
+_THEY = {
+    **dict.fromkeys(("i", "we"), "they"),
+    **dict.fromkeys(("me", "us"), "them"),
+    **dict.fromkeys(("my", "our"), "their"),
+    **dict.fromkeys(("mine", "ours"), "theirs"),
+    **dict.fromkeys(("myself", "ourselves"), "themselves"),
+}
+_YOU = ("you", "your", "yours", "yourself")
+_SINGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "gotta": "has to"}
+_PLURAL = {"am": "are", "was": "were"}
+_MODALS = ("can", "cannot", "could", "will", "would", "shall", "should", "may", "might", "must", "had", "was", "did")
+_SAME_IN_THE_PAST = ("read", "put", "quit", "hit", "cut", "set", "let", "hurt", "beat", "cost", "split", "shut")
+_BEFORE_A_VERB = ("kinda", "sorta", "just", "both", "all", "so", "still", "also", "even", "first", "no", "longer")
+_PREPOSITIONS = ("with", "to", "for", "at", "from", "of", "on", "by", "about")
+# Chat's spellings of the few words that grammar turns on.
+_SPELLINGS = [
+    (re.compile(rf"(?<![\w'./-]){pattern}(?![\w'/-])", re.I), spelling)
+    for pattern, spelling in (
+        (r"i[' ]?m", "I am"),
+        (r"i[' ]?ve", "I have"),
+        (r"i'll", "I will"),
+        (r"i'd(?= (?:been|\w+ed)\b)", "I had"),
+        (r"i'?d(?= (?:love|like|rather|prefer|say))|i'd", "I would"),
+        (r"i(?!\.\w)", "I"),
+        (r"(we|they|you)'re", r"\1 are"),
+        (r"(we|they|you)'ve", r"\1 have"),
+        (r"(we|they|you|he|she)'ll", r"\1 will"),
+        (r"can'?t", "cannot"),
+        (r"won'?t", "will not"),
+        (r"(do|does|did|is|are|was|were|has|have|had|would|could|should)n[' ]?t", r"\1 not"),
+        (r"gonna", "going to"),
+        (r"wanna", "want to"),
+        (r"(?-i:u)", "you"),
+        (r"ur", "your"),
+        (r"(?:bc|cuz|coz)", "because"),
+    )
+]
+_NOISE = re.compile(
+    r"\b(?:lol|lmao|haha+|btw|tbh|imo|ngl)\b|[\U0001F000-\U0001FAFF☀-➿\ufe0f]|(?<!\w)\*+|\*+(?!\w)", re.I
+)
+_DRAWN_OUT = re.compile(r"([a-z])\1\1+")
+_LEAD_IN = re.compile(
+    r"^(?:(?:and|but|so|also|plus|well|yeah|oh|please|because|since|although|though|that|then)\b,? )+", re.I
+)
+_KEPT = re.compile("\0([^\0]*)\0")
 
 
-@dataclass
-class Phrase:
-    """Chosen tokens, and the words that replace some of them."""
+class Wording(NamedTuple):
+    text: str
+    standalone: bool = False
+    past_tense: bool = False
+    personal: bool = True
+    """It says whose it is."""
 
-    reading: Reading
-    tokens: list[Token] = field(default_factory=list)
-    replaced: dict[int, str] = field(default_factory=dict)
-    referents: list[Token] = field(default_factory=list)
-    """What its pronouns were found to mean."""
-    reach: bool = False
-    """Look for what "it" means in earlier sentences too."""
 
-    @property
-    def concrete(self) -> bool:
-        return any(is_concrete(token) for token in (*self.tokens, *self.referents))
+class Voices(NamedTuple):
+    """What to call the speaker, and whoever they are talking to if that is known."""
 
-    @property
-    def text(self) -> str:
-        pieces: list[str] = []
-        last = None
-        for token in self.tokens:
-            word = self.replaced.get(token.i) or _reworded(token)
-            if token.is_sent_start and word.istitle() and token.i not in self.replaced:
-                word = word if self.reading.mentions.name_at(token) else word.lower()
-            joined = last is not None and last.i + 1 == token.i and not last.whitespace_
-            joined = joined and token.lower_ not in _EXPANDED and word[0].isalnum() == token.text[0].isalnum()
-            if joined or word == ",":
-                pieces[-1:] = ["".join(pieces[-1:]) + word]
+    speaker: str
+    listener: str
+
+
+def article(noun: str) -> str:
+    return "an " if re.match(r"[aeio]|u(?!ni|s[eu]|k)", noun, re.I) else "a "
+
+
+def kept(words: str) -> str:
+    """Words that are to stay as they are, such as a title with "I" in it."""
+    return f"\0{words}\0"
+
+
+def tidied(clause: str) -> str:
+    parts = _KEPT.split(clause)
+    for place in range(0, len(parts), 2):
+        part = _DRAWN_OUT.sub(r"\1", _NOISE.sub("", parts[place]))
+        for pattern, spelling in _SPELLINGS:
+            part = pattern.sub(lambda match, spelling=spelling: match.expand(spelling), part)  # type: ignore[misc]
+        parts[place] = part
+    text = re.sub(r" (?=[,.;!?](?: |$))|,(?= ?,)", "", " ".join("\0".join(parts).split()))
+    return _balanced(_LEAD_IN.sub("", text.strip(" ,;:.!?-–—")))
+
+
+def _balanced(text: str) -> str:
+    if text.count('"') % 2:
+        text = text + '"' if re.search(r'(?:^| )"[^"]+$', text) else text.replace('"', "")
+    text += "`" * (text.count("`") % 2)
+    return text + ")" if text.count("(") > text.count(")") else text if "(" in text else text.replace(")", "")
+
+
+def quoted(clause: str) -> Wording:
+    return Wording(f"said “{_KEPT.sub(lambda match: match[1], clause)}”")
+
+
+class Sentence:
+    """A parsed clause whose words can be replaced."""
+
+    def __init__(self, clause: str, parser: Parser, voices: Voices, *, past: bool) -> None:
+        fixed = [(match.start() - 2 * n, match.end() - 2 * n - 2) for n, match in enumerate(_KEPT.finditer(clause))]
+        self.doc: Doc = parser.parse(clause.replace("\0", ""))
+        self._free = [t for t in self.doc if not any(a <= t.idx < b for a, b in fixed) and t.text != "US"]
+        self._words = [token.text for token in self.doc]
+        self._voices, self._past = voices, past
+        self.past_tense = any(token.tag_ == "VBD" for token in self.doc)
+
+    def has(self, *words: str) -> bool:
+        return any(token.lower_ in words for token in self._free)
+
+    def opens_with(self, *words: str) -> bool:
+        return bool(self._free) and self._free[0].i == 0 and self.doc[0].lower_ in words
+
+    def verb_after(self, place: int) -> Token | None:
+        """The verb of a subject that ends here. The tagger's own choice is often wrong in chat: "I like", "I run"."""
+        for token in self.doc[place + 1 :]:
+            if not (
+                token.tag_ == "RB" or token.lower_ in _BEFORE_A_VERB or token.lower_.endswith("lly") or token.is_punct
+            ):
+                return token if token.is_alpha and token.pos_ not in ("CCONJ", "DET", "PRON") else None
+        return None
+
+    def text(self, start: int = 0, stop: int | None = None) -> str:
+        pieces = zip(self._words[start:stop], self.doc[start:stop], strict=True)
+        return "".join(word + token.whitespace_ for word, token in pieces if word).strip(" ,")
+
+    def lower_first(self) -> None:
+        if self._free and self._free[0].i == 0 and self.doc[0].pos_ != "PROPN" and self._words[0].istitle():
+            self._words[0] = self._words[0].lower()
+
+    def agree(self, verb: Token) -> None:
+        """Make a verb, and those joined to it, agree with a name."""
+        self._words[verb.i] = self._singular(verb)
+        if self._words[verb.i] == verb.lower_:
+            self.past_tense |= verb.lower_ not in _MODALS
+        for other in verb.conjuncts:
+            shares_subject = not any(child.dep_ in ("nsubj", "nsubjpass", "aux") for child in other.children)
+            if other.i > verb.i and shares_subject and (other.tag_ == "VBP" or other.tag_ == "VB" != verb.tag_):
+                self._words[other.i] = self._singular(other) if self._words[verb.i] != verb.lower_ else other.text
+
+    def _singular(self, verb: Token) -> str:
+        word = verb.lower_
+        if word in _SINGULAR:
+            return _SINGULAR[word]
+        is_past = word in IRREGULAR or (word.endswith("ed") and not word.endswith("eed")) or verb.tag_ == "VBD"
+        if (
+            word in _MODALS
+            or (self._past if word in _SAME_IN_THE_PAST else is_past)
+            or re.search(r"[^s]s$|..ing$", word)
+        ):
+            return word
+        if re.search(r"[^aeiou]y$", word):
+            return word[:-1] + "ies"
+        return word + ("es" if word.endswith(("s", "sh", "ch", "x", "z", "o")) else "s")
+
+    def depersonalise(self, start: int = 0, *, named: bool, always: bool = False) -> None:
+        """Replace the first person by "they", or at first by the speaker's name if that has not come yet."""
+        for token in self._free:
+            if token.i < start or (token.lower_ == "mine" and token.pos_ == "NOUN" and token.lefts):
+                continue
+            if token.lower_ in _THEY:
+                self._replace(token, "" if named else self._voices.speaker)
+                named = not always
+            elif token.lower_ in _YOU and self._voices.listener:
+                self._replace(token, self._voices.listener)
+
+    def _replace(self, pronoun: Token, name: str) -> None:
+        possessive = pronoun.lower_ in ("my", "our", "mine", "ours", "your", "yours")
+        self._words[pronoun.i] = name + "'s" * possessive if name else _THEY[pronoun.lower_]
+        is_subject = pronoun.lower_ in ("i", "we") or (pronoun.lower_ == "you" and pronoun.dep_ == "nsubj")
+        joined = pronoun.i > 0 and pronoun.nbor(-1).lower_ == "and" and pronoun.dep_ == "conj"
+        if is_subject and not joined and (verb := self.verb_after(pronoun.i)) is not None:
+            if name:
+                self.agree(verb)
             else:
-                pieces.append(word)
-            last = token
-        text = " ".join(pieces).replace("can not", "cannot")
-        text = re.sub(r",(?=,)|\( ?\)", "", text)
-        text = re.sub(r'"[ ,]*"|(?<!\S)"(?!\S)', "", text).strip()
-        if text.count('"') % 2:
-            text = text.replace('"', "")
-        if text.count("(") != text.count(")"):
-            text = text.partition("(")[0].replace(")", "")
-        return re.sub(r"^[ ,-]+|(?:[ ,-]|\b(?:and|or|but)$)+$", "", text).rstrip(" ,")
+                self._words[verb.i] = _PLURAL.get(verb.lower_, verb.text)
 
 
-def _reworded(token: Token) -> str:
-    word = token.lower_
-    in_title = token.text[0].isupper() and word != "i" and word_at(token, -1).isalpha() and not token.is_sent_start
-    if word in _THIRD and not in_title and (token.pos_ == "PRON" or word != "mine"):
-        return str(_THIRD[word])
-    word = _EXPANDED.get(word, word)
-    if word == "'d":
-        return "had" if token.head.tag_ == "VBN" else "would"
-    if word == "'s" and token.pos_ in VERBS and (word_at(token, -3), word_at(token, -2)) not in _AT_MY:
-        active = token.dep_ == "aux" or child(token.head, "dobj") is not None
-        perfect = word_at(token, 1) in ("been", "got") or (active and token.head.tag_ == "VBN")
-        return "has" if perfect else "is"
-    if word in ("am", "was") and token.pos_ in VERBS:
-        subject = child(token.head if token.dep_.startswith("aux") else token, "nsubj", "nsubjpass")
-        if subject is not None and subject.lower_ == "i":
-            return "are" if word == "am" else "were"
-    if word != token.lower_ or (token.is_sent_start and token.pos_ != "PROPN"):
-        return str(word)
-    return token.text
-
-
-def third_person(verb: str) -> str:
-    """ "like" becomes "likes"."""
-    if verb in _SINGULAR:
-        return str(_SINGULAR[verb])
-    if re.search(r"[^aeiou]y$", verb):
-        return verb[:-1] + "ies"
-    return verb + ("es" if verb.endswith(("s", "sh", "ch", "x", "z")) else "s")
-
-
-def gerund(verb: str) -> str:
-    doubled = re.fullmatch(r"[^aeiou]+[aeiou][gmnpt]", verb)
-    return (verb + verb[-1] if doubled else verb.removesuffix("e")) + "ing"
-
-
-def noun_phrase(
-    reading: Reading, head: Token, *, without: Collection[Token] = (), alone: bool = False
-) -> Phrase | None:
-    """The words under `head`; with `alone`, not those listed after it. None if they cannot stand on their own."""
-    skipped = {token.i for token in without}
-    if alone:
-        skipped |= {token.i for token in children(head, "conj", "cc")}
-    phrase = Phrase(reading)
-    return phrase if _gather(phrase, head, skipped, head) and phrase.text else None
-
-
-def predicate(clause: Clause, *, without: Collection[Token] = (), reach: bool = False) -> Phrase | None:
-    """All that a clause says of its subject, agreeing with a name: "went camping with their kids"."""
-    verb, reading = clause.verb, clause.reading
-    skipped = {token.i for token in (*without, clause.subject, *children(verb, "nsubj"))}
-    for part in verb.children:
-        joins_clause = part.dep_ in ("conj", "cc", "mark") or (part.dep_ == "advcl" and not _belongs(part))
-        fronted = part.i < verb.i and (
-            part.i < clause.subject.i or part.dep_ not in ("advmod", "neg", "aux", "auxpass")
-        )
-        spliced = part.dep_ == "ccomp" and (word_at(part.left_edge, -1) == "," or child(verb, "dobj") is not None)
-        spliced |= part.dep_ == "dep"
-        if joins_clause or fronted or spliced or (part.is_punct and part.text != '"'):
-            skipped.add(part.i)
-    phrase = Phrase(reading, reach=reach)
-    if not _gather(phrase, verb, skipped, verb, clause):
+def of_speaker(sentence: Sentence) -> Wording | None:
+    """A clause whose subject is "I", "we", "my ..." or "... and I", worded to follow the speaker's name."""
+    doc = sentence.doc
+    if sentence.opens_with("my", "our") and not _with_companion(doc):
+        sentence.depersonalise(1, named=True)
+        return Wording("'s " + sentence.text(1), past_tense=sentence.past_tense)
+    if companion := _with_companion(doc):
+        others, rest = companion
+        sentence.depersonalise(named=True)
+        return Wording(f"and {sentence.text(*others)} {_rest(doc, sentence, rest)}", past_tense=sentence.past_tense)
+    subject = next((token for token in doc if token.text == "I" or token.lower_ == "we"), None)
+    if subject is None or not sentence.has("i", "we") or not _only_sets_the_scene(doc, subject.i):
         return None
-    if len(phrase.tokens) > MAX_WORDS:
-        extras = [t for t in phrase.tokens if t.dep_ in ("advcl", "relcl", "acl", "appos") and t.i not in skipped]
-        return predicate(clause, without=[*without, extras[-1]]) if extras and extras[-1].i != verb.i else None
-    shared = [token for token in clause.auxiliaries if token not in phrase.tokens and token not in without]
-    phrase.tokens = sorted(shared + phrase.tokens, key=lambda token: token.i)
-    if clause.used_to:
-        phrase.tokens.insert(0, verb.head)
-    elif clause.by_speaker:
-        _agree(
-            phrase, next((token for token in clause.auxiliaries if token.pos_ == "AUX"), verb), clause.tense == "past"
-        )
-    if verb.dep_ == "relcl" and not _restore_head(phrase, clause):
+    if (verb := sentence.verb_after(subject.i)) is None:
         return None
-    return phrase
+    sentence.lower_first()
+    sentence.depersonalise(named=True)
+    sentence.agree(verb)
+    scene, said = sentence.text(0, subject.i), sentence.text(subject.i + 1)
+    if subject.i == 1 and doc[0].pos_ == "ADV":
+        scene = scene if scene in ("now", "lately", "recently", "currently", "sometimes", "usually") else ""
+    return Wording(f"{said} {scene}".strip(), past_tense=sentence.past_tense)
 
 
-def companions(clause: Clause) -> str:
-    """The " with their sister" of "my sister and I went"."""
-    others = [token for token in conjuncts(clause.subject) if token.lower_ not in ("i", "me", "we")]
-    if not clause.by_speaker:
-        others = others[1:]
-    last = clause.subject.right_edge
-    speaker = [last, last.nbor(-1)] if last.lower_ == "i" and others else []
-    phrases = [noun_phrase(clause.reading, token, alone=True, without=speaker) for token in others]
-    names = [phrase.text for phrase in phrases if phrase]
-    return f" with {' and '.join(names)}" if names else ""
+def _rest(doc: Doc, sentence: Sentence, start: int) -> str:
+    return re.sub(r"^was\b", "were", sentence.text(start))
 
 
-def _agree(phrase: Phrase, finite: Token, past: bool) -> None:
-    word = _EXPANDED.get(finite.lower_, finite.lower_)
-    if word in ("was", "were"):
-        phrase.replaced[finite.i] = "was"
-    elif past:
-        return
-    elif finite.tag_ in ("VBP", "VB") or word in _SINGULAR:
-        phrase.replaced[finite.i] = third_person(word)
+def _with_companion(doc: Doc) -> tuple[tuple[int, int], int] | None:
+    """In "Ida and I went" or "me and Ida went": where the others are, and where the rest begins."""
+    words = [token.lower_ for token in doc[:9]]
+    verb = next((token.i for token in doc[:9] if token.pos_ in ("VERB", "AUX") and token.i > 1), 0)
+    if words[:2] in (["me", "and"], ["i", "and"]):
+        return ((2, verb), verb) if verb > 2 else None
+    for place in range(1, len(words) - 2):
+        if (
+            words[place : place + 2] in (["and", "i"], ["and", "me"])
+            and not 0 < verb < place
+            and "i" not in words[:place]
+        ):
+            return (0, place), place + 2
+    return None
 
 
-def _restore_head(phrase: Phrase, clause: Clause) -> bool:
-    """Turn "the book I read" into "read the book"."""
-    verb = clause.verb
-    stranded = [token for token in children(verb, "prep") if not child(token, "pobj", "pcomp")]
-    if any(t.tag_ in ("WP", "WDT") for t in children(verb, "nsubj")) or (
-        not stranded and any(t.i > verb.i for t in children(verb, "dobj"))
-    ):
+def _only_sets_the_scene(doc: Doc, subject: int) -> bool:
+    """Whether what comes before the subject can move to the end: "Last year", "At Acme", "When I was ten"."""
+    if not subject:
         return True
-    if (inner := child(verb, "xcomp", "ccomp")) is not None:
-        return child(inner, "dobj") is not None  # no gap: a run-on sentence, not a relative clause
-    head = noun_phrase(clause.reading, verb.head, without=[verb], alone=True)
-    stranded = stranded or [t for t in children(verb, "prep") if t.i == verb.i + 1 and t.i + 1 in clause.reading.dated]
-    gap = stranded[0] if stranded else verb
-    if head is None or has_child(verb, "where", "when") or not is_concrete(verb.head) or gap not in phrase.tokens:
-        return False
-    phrase.replaced[gap.i] = f"{phrase.replaced.get(gap.i) or _reworded(gap)} {head.text}"
-    phrase.referents += head.tokens
-    return True
-
-
-def _belongs(clause: Token) -> bool:
-    """Whether an adverbial clause completes the verb ("went to buy milk") rather than comments on it."""
-    subjectless = not child(clause, "nsubj", "nsubjpass", "mark")
-    return subjectless and clause.i > clause.head.i and word_at(clause.left_edge, -1) != ","
-
-
-def _has_gap(verb: Token) -> bool:
-    action = child(verb, "xcomp")
-    return action is not None and not child(action, "dobj") and not child(verb, "dobj")
-
-
-def _is_run_on(verb: Token) -> bool:
-    """Whether a supposed relative clause is a sentence of its own: "we fish for trout i love the lake"."""
+    before = doc[:subject]
+    opens = doc[0].pos_ in ("ADP", "ADV") or doc[0].lower_ in (
+        "last",
+        "this",
+        "next",
+        "every",
+        "yesterday",
+        "today",
+        "as",
+    )
     return (
-        verb.left_edge.lower_ in ("i", "it", "we")
-        and child(verb, "dobj", "attr", "acomp", "xcomp") is not None
-        and (verb.left_edge.lower_ == "it" or not _has_gap(verb))
+        opens
+        and not any(t.pos_ in ("VERB", "AUX", "SCONJ") and t.lower_ != "as" for t in before)
+        and (before[-1].lower_ not in (*_PREPOSITIONS, "when", "where", "that"))
     )
 
 
-def _is_dispensable(reading: Reading, token: Token) -> bool:
-    glued = token.text == "-" and not token.whitespace_ and token.i > 0 and not token.nbor(-1).whitespace_
-    in_title = token.is_title and len(token) == 1 and token.lower_ != "i"
-    if token.lower_ in GRAMMAR.negators or glued or in_title:
-        return False
-    if token.dep_ in _ASIDES or token.is_space or (token.is_punct and token.text not in ',-/"()&%#'):
-        return True
-    if token.lower_ in GRAMMAR.fillers and token.dep_ in ("advmod", "npadvmod") and token.head.tag_ != "RB":
-        if token.lower_ == "so" and token.head.lower_ in ("much", "many") and token.head.dep_ == "amod":
-            return False
-        return token.lower_ != "too" or token.head.pos_ != "ADJ"
-    if token.lower_ == "much" and token.dep_ == "advmod" and word_at(token, -1) in ("so", "very"):
-        return token.head.pos_ == "VERB" and not any(word.dep_ == "neg" for word in token.sent)
-    if token.dep_ == "advcl" and has_child(token, "since", "because", "so", "as", "although", "though", "while"):
-        return True
-    if token.dep_ in ("relcl", "acl") and token.head.dep_ != "ROOT" and len(reading.dates) > 1:
-        return any(inner.i in reading.dated for inner in token.subtree)  # it would lose its own date
-    if token.dep_ == "relcl" and (_is_run_on(token) or (lemma(token) == "be" and child(token, "ccomp"))):
-        return True
-    if token.dep_ == "conj" and token.pos_ in VERBS and child(token, "nsubj") and token.head.dep_ != "relcl":
-        return True
-    if token.lower_ in PROSE.pleasantries and (token.pos_ in ("INTJ", "X", "PROPN") or token.lower_ in ("lol", "haha")):
-        return True
-    mention = reading.mentions.at.get(token.i)
-    addressed = token.dep_ in ("appos", "dep") and len(token) > 2 and reading.addressee.startswith(token.text)
-    if addressed or (token.dep_ == "npadvmod" and mention and mention.kind == "person"):
-        return True
-    inner = child(token, "pobj") if token.dep_ == "prep" else token
-    if inner is None:
-        return token.i in reading.dated
-    if inner.i in reading.dated:
-        return token.dep_ not in ("dobj", "attr", "pobj")
-    # Times that could not be resolved would mislead later: "a while ago", "these days".
-    relative = inner.lower_ in ("ago", "back") and child(inner, "npadvmod") is not None
-    relative |= lemma(inner) in _TIMES and any(t.lower_ in (*_POINTING, "last", "next", "past") for t in inner.lefts)
-    return relative and token.dep_ in _OPTIONAL
+def of_anything(sentence: Sentence, *, about_another: bool) -> Wording | None:
+    """A whole sentence as it stands, with the speaker's name for the first person. None if it is not a sentence."""
+    finite = [
+        t
+        for t in sentence.doc[1:]
+        if t.tag_ in ("VBZ", "VBD", "VBP", "MD", "VBN") and t.dep_ not in ("relcl", "acl", "amod")
+    ]
+    if not finite and not about_another:
+        return None
+    personal = sentence.has(*_THEY)
+    sentence.lower_first()
+    sentence.depersonalise(named=False, always=about_another)
+    return Wording(sentence.text(), standalone=True, past_tense=sentence.past_tense, personal=personal)
 
 
-def _gather(
-    phrase: Phrase,
-    token: Token,
-    skipped: set[int],
-    top: Token,
-    clause: Clause | None = None,
-) -> bool:
-    """Add `token` and what hangs on it, in order. False if it leans on something outside the phrase."""
-    for part in sorted([*token.children, token], key=lambda part: part.i):
-        if part.i == token.i:
-            if not _stands(phrase, token, top, clause):
-                return False
-            if not (
-                token.i in phrase.reading.dated
-                and any(t.i not in phrase.reading.dated for t in children(token, "compound"))
-            ):
-                phrase.tokens.append(token)
-        elif part.i not in skipped and _is_dispensable(phrase.reading, part):
-            if part.dep_ == "advmod" and has_child(part, "not", "never"):
-                return False  # what is left would say the opposite
-        elif part.i not in skipped:
-            mark, referents = len(phrase.tokens), len(phrase.referents)
-            if not _gather(phrase, part, skipped, top, clause):
-                if part.dep_ not in _OPTIONAL or _is_needed(part):
-                    return False
-                del phrase.tokens[mark:], phrase.referents[referents:]
-                while phrase.tokens and (phrase.tokens[-1].dep_ == "cc" or phrase.tokens[-1].text == ","):
-                    phrase.tokens.pop()
-    return True
+def of_order(sentence: Sentence) -> Wording | None:
+    """An imperative, as what the speaker wants of the assistant."""
+    doc = sentence.doc
+    verb = next((t for t in doc[:8] if t.tag_ == "VB" or t.lower_ in ("always", "never")), None)
+    if verb is None or any(t.dep_ in ("nsubj", "nsubjpass") and t.head.dep_ == "ROOT" and t.i < verb.i for t in doc):
+        return None
+    sentence.lower_first()
+    sentence.depersonalise(named=True)
+    order = re.sub(r"^(?:from now on|going forward|in future),? |\bplease ", "", sentence.text(), flags=re.I)
+    if order.startswith(("when", "if ", "for ", "in ")):
+        return Wording(f"told the assistant: {order}")
+    order = re.sub(r"^(?:do not|(never)) ", lambda match: f"{match[1] or 'not'} to ", order, flags=re.I)
+    return Wording("wants the assistant " + (order if order.startswith(("not to", "never to")) else "to " + order))
 
 
-def _is_needed(part: Token) -> bool:
-    """Whether a verb would be left hanging without this preposition: "went to", "thought about"."""
-    verb = part.head
-    follows = part.i == verb.i + 1 or (part.i == verb.i + 2 and verb.nbor().dep_ == "prt")
-    return (part.dep_ == "prep" and follows and verb.pos_ != "NOUN") or verb.dep_ == "prep"
-
-
-def _stands(phrase: Phrase, token: Token, top: Token, clause: Clause | None) -> bool:
-    """Whether a word makes sense in the phrase, once any pronoun is replaced by what it means."""
-    word, reading = token.lower_, phrase.reading
-    if word == "me" and clause is not None and not clause.by_speaker:
-        phrase.replaced[token.i] = reading.message.speaker if reading.message.speaker != "user" else "the user"
-    if word == "i" and clause is not None and not clause.by_speaker:
-        return False  # "they" would seem to be the subject
-    if word in ("you", "your", "yours", "yourself", "y'all"):
-        phrase.replaced[token.i] = reading.addressee + ("'s" if word.startswith("your") else "")
-        return bool(reading.addressee) and token.dep_ in ("dobj", "pobj", "poss", "dative")
-    if word in _POINTING and token.dep_ == "det":
-        phrase.replaced[token.i] = "the"
-        if word == "this":  # "I met this guy" introduces him
-            phrase.replaced[token.i] = "an" if word_at(token, 1)[:1] in "aeiou" else "a"
-        if not is_concrete(token.head) and token.head.dep_ != "dobj":
-            return False
-        said_before = any(lemma(other) == lemma(token.head) for other in reading.doc[: token.sent.start])
-        return (
-            word in ("this", "these")
-            or said_before
-            or token.head.pos_ == "PROPN"
-            or child(token.head, "relcl") is not None
-            or (phrase.reach and child(token.head, "amod", "compound", "prep") is not None)
-        )
-    if word in _POINTING:
-        return token.dep_ == "mark" or token.tag_ == "WDT" or token.head.dep_ == "relcl"
-    if word in ("he", "she", "him", "her", "his"):
-        named = any(
-            reading.mentions.at[t.i].kind in ("person", "pet") for t in phrase.tokens if t.i in reading.mentions.at
-        )
-        return (
-            named
-            or (clause is not None and clause.who is not None)
-            or _replace(phrase, token, reading.person_before(token))
-        )
-    if word in ("it", "its", "they", "them", "their"):
-        plural = word.startswith("th")
-        if word == "it" and lemma(token.head) in ("rain", "snow"):
-            return True
-        if any(t.pos_ in NOUNS and is_plural(t) == plural for t in phrase.tokens) and (plural or token.dep_ != "pobj"):
-            return True
-        found = reading.thing_before(token) if token.dep_ == "dobj" and token.head.i == top.i else None
-        near = found is not None and found[0] is reading and (found[1].sent == token.sent or phrase.reach)
-        return found is not None and near and _replace(phrase, token, found[1])
-    if word == "other" and word_at(token, -1) == "each":
-        return False
-    return not (word in ("one", "ones") and token.pos_ != "NUM" and not phrase.concrete)
-
-
-def _replace(phrase: Phrase, pronoun: Token, referent: Token | None) -> bool:
-    if referent is None or referent.is_ancestor(pronoun):
-        return False
-    extras = children(referent, "relcl", "acl", "prep", "appos")
-    pointing = [token for token in children(referent, "det") if token.lower_ in ("that", "those")]
-    meant = noun_phrase(phrase.reading, referent, without=extras + pointing, alone=True)
-    if meant is None:
-        return False
-    phrase.replaced[pronoun.i] = "the " * len(pointing) + meant.text + ("'s" if pronoun.dep_ == "poss" else "")
-    phrase.referents.append(referent)
-    return True
+def with_subject(clause: str, parser: Parser) -> str | None:
+    """The clause with the "I", "I am" or "I have" that chat leaves out, if it reads as lacking one."""
+    clause = clause[0].lower() + clause[1:]
+    doc = parser.parse("I " + clause.replace("\0", ""))
+    first = next((t for t in doc[1:] if t.tag_ != "RB" and t.lower_ not in _BEFORE_A_VERB), None)
+    if first is None or any(t.dep_ in ("nsubj", "nsubjpass") and t.head.dep_ == "ROOT" for t in doc[1:]):
+        return None
+    if first.lower_ == "been":
+        return "I have " + clause
+    if first.tag_ in ("VBG", "JJ") or first.lower_.endswith("ing") or doc[1].lower_ == "not":
+        return "I am " + clause
+    if first.pos_ in ("VERB", "AUX") and first.tag_ != "VBZ":
+        # "Allergic to nuts" and "obsessed with tea" are states, while "moved to Oslo" is a deed.
+        state = first.tag_ == "VBN" and first.lower_ in ("born", "raised", "based", "obsessed", "hooked", "scared")
+        return ("I was " if first.lower_ in ("born", "raised") else "I am " if state else "I ") + clause
+    return "I " + clause if first.lower_ in ("love", "like", "hate") else None

@@ -47,7 +47,9 @@ class Engine:
     ) -> None:
         self.store = store
         self.embedder = embedder_named(embedder) if isinstance(embedder, str) else embedder
-        self.extractor = SpacyExtractor(extractor) if extractor is None or isinstance(extractor, str) else extractor
+        if extractor is None or isinstance(extractor, str):
+            extractor = SpacyExtractor(extractor, ontology)
+        self.extractor = extractor
         self.summariser = summariser
         self.ontology = ontology
         """The caller's. With none, each user keeps the one that was stored with them."""

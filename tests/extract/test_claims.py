@@ -8,35 +8,54 @@ def of(analysis, layer):
 
 
 @pytest.mark.parametrize(
-    ("text", "predicate", "value", "worded"),
+    ("text", "predicate", "value"),
     [
-        ("I live in Porto.", "lives_in", "Porto", "lives in Porto"),
-        ("i moved to oslo", "lives_in", "Oslo", "lives in Oslo"),
-        ("I moved to Edinburgh on Saturday!", "lives_in", "Edinburgh", "lives in Edinburgh"),
-        ("Actually I live in Bergen, not Oslo.", "lives_in", "Bergen", "lives in Bergen"),
-        ("I got a new job at Globex!", "works_at", "Globex", "works at Globex"),
-        ("I work at Acme as a data scientist.", "occupation", "data scientist", "is a data scientist"),
-        ("I study biology at MIT.", "studies", "biology", "studies biology"),
-        ("my name is priya", "name", "Priya", "is called Priya"),
-        ("I’m 34 years old.", "age", "34", "is 34 years old"),
-        ("My birthday is March 5th.", "birthday", "5 March", "'s birthday is on 5 March"),
-        ("As a vegetarian, what should I order?", "diet", "vegetarian", "is vegetarian"),
-        ("I have type 2 diabetes.", "health", "type 2 diabetes", "has type 2 diabetes"),
-        ("Odile is my sister.", "has_relation", "Odile", "has a sister called Odile"),
-        ("My dog's name is Rex.", "has_pet", "Rex", "has a dog called Rex"),
-        ("I drive a Honda Civic.", "owns", "Honda Civic", "drives a Honda Civic"),
-        ("I want to learn Spanish.", "goal", "learn Spanish", "wants to learn Spanish"),
-        ("I'm a 45-year-old electrician.", "age", "45", "is 45 years old"),
-        ("I'm a 45-year-old electrician.", "occupation", "electrician", "is an electrician"),
-        ("I'm on sertraline.", "health", "sertraline", "takes sertraline"),
-        ("I've had asthma since I was ten.", "health", "asthma", "has asthma"),
-        ("I'm fluent in Portuguese.", "speaks", "Portuguese", "speaks Portuguese"),
-        ("I go by Sam.", "name", "Sam", "is called Sam"),
-        ("I carry an EpiPen.", "other", "an EpiPen", "carries an EpiPen"),
+        ("I live in Porto.", "lives_in", "Porto"),
+        ("i moved to oslo", "lives_in", "Oslo"),
+        ("I moved to Edinburgh on Saturday!", "lives_in", "Edinburgh"),
+        ("Actually I live in Bergen, not Oslo.", "lives_in", "Bergen"),
+        ("i live in leeds and work at monzo", "lives_in", "Leeds"),
+        ("i live in leeds and work at monzo", "works_at", "Monzo"),
+        ("I got a new job at Globex!", "works_at", "Globex"),
+        ("I work at Acme as a data scientist.", "occupation", "data scientist"),
+        ("I study biology at MIT.", "studies", "biology"),
+        ("my name is priya", "name", "Priya"),
+        ("I’m 34 years old.", "age", "34"),
+        ("My birthday is March 5th.", "birthday", "March 5th"),
+        ("As a vegetarian, what should I order?", "diet", "vegetarian"),
+        ("I have type 2 diabetes.", "health", "type 2 diabetes"),
+        ("I have glaucoma.", "health", "glaucoma"),
+        ("Odile is my sister.", "relative_of", "Odile"),
+        ("My dog's name is Rex.", "has_pet", "Rex"),
+        ("I drive a Honda Civic.", "owns", "Honda Civic"),
+        ("I'm a 45-year-old electrician.", "age", "45"),
+        ("I'm a 45-year-old electrician.", "occupation", "electrician"),
+        ("I'm on sertraline.", "takes", "sertraline"),
+        ("I take methotrexate.", "takes", "methotrexate"),
+        ("I've had asthma since I was ten.", "health", "asthma"),
+        ("I'm fluent in Portuguese.", "speaks", "Portuguese"),
+        ("I speak Latvian.", "speaks", "Latvian"),
+        ("I go by Sam.", "name", "Sam"),
+        ("The staging port is 7443.", "attribute", "7443"),
+        ("We went with Postgres because we need transactions.", "decided", "Postgres"),
     ],
 )
-def test_facts(analyse, text, predicate, value, worded):
-    assert (predicate, value, worded) in [(c.predicate, c.value, c.text) for c in of(analyse(text), "fact")]
+def test_facts(analyse, text, predicate, value):
+    assert (predicate, value) in [(claim.predicate, claim.value) for claim in of(analyse(text), "fact")]
+
+
+@pytest.mark.parametrize(
+    ("text", "worded"),
+    [
+        ("I want to learn Spanish.", "wants to learn Spanish"),
+        ("I carry an EpiPen.", "carries an EpiPen"),
+        ("I use C# instead of Java at work.", "C# instead of Java"),
+        ("I've added the `is-open` class to the menu.", "has added the `is-open` class to the menu"),
+        ("I have a season ticket for Inter-Miami.", "Inter-Miami"),
+    ],
+)
+def test_wording_keeps_the_words_that_carry_meaning(analyse, text, worded):
+    assert any(worded in claim.text for claim in analyse(text).claims)
 
 
 @pytest.mark.parametrize(
@@ -69,6 +88,7 @@ def test_facts(analyse, text, predicate, value, worded):
         ("I switched from coffee to green tea.", "like green tea"),
         ("Cooking is a chore, I hate it.", "dislike cooking"),
         ("I love jazz, don't you?", "like jazz"),
+        ("I'm not someone who enjoys karaoke.", "dislike karaoke"),
     ],
 )
 def test_tastes(analyse, text, expected):
@@ -212,24 +232,18 @@ def test_praise_and_encouragement_between_people_are_not_preferences(analyse):
         ("I bought a new bike.", "I sold my bike."),
     ],
 )
-def test_an_ending_names_the_slot_that_it_closes(analyse, before, after):
-    [ending] = [claim for claim in analyse(after).claims if claim.ends]
-    assert ending.predicate == "no_longer"
-    assert ending.slot in [claim.slot for claim in analyse(before).claims if claim.slot]
+def test_an_ending_names_the_predicate_that_it_closes(analyse, before, after):
+    endings = {claim.predicate for claim in analyse(after).claims if claim.ends}
+    assert endings & {claim.predicate for claim in analyse(before).claims}
 
 
-@pytest.mark.parametrize(
-    ("one", "other", "compete"),
-    [
-        ("I love hiking.", "I hate to hike.", True),
-        ("My favourite colour is green.", "My favorite color is blue.", True),
-        ("Always use metric.", "From now on use imperial units.", True),
-        ("I live in Porto.", "I live in Portugal.", False),
-        ("I love tea.", "I love green tea.", False),
-    ],
-)
-def test_only_rivals_share_a_slot(analyse, one, other, compete):
-    assert (analyse(one).claims[0].slot == analyse(other).claims[0].slot) is compete
+def test_a_move_to_another_tool_is_no_move_of_home(analyse):
+    assert "lives_in" not in [claim.predicate for claim in analyse("I moved to Linux.").claims]
+
+
+def test_a_booking_takes_the_year_of_what_is_booked(analyse):
+    [event] = of(analyse("I've booked the dentist for March 21."), "event")
+    assert (str(event.start_at.date()), event.status) == ("2024-03-21", "planned")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import pytest
 
 from hgmem.errors import ModelError
 from hgmem.extract import SpacyExtractor
-from hgmem.extract.model import load, locate
+from hgmem.extract.parser import load
+from hgmem.models.fetching import spacy_pipeline
 from hgmem.records import Analysis, Mention, Message
 
 TEXTS = [
@@ -50,9 +51,9 @@ def test_other_languages_give_nothing(analyse, text):
     assert analyse(text) == Analysis()
 
 
-def test_only_the_start_of_a_huge_message_is_parsed(analyse):
-    text = "I live in Porto. " + "The river runs to the sea. " * 40_000 + "I love jazz."
-    assert [claim.text for claim in analyse(text).claims] == ["lives in Porto"]
+def test_a_long_message_is_read_to_its_end(analyse):
+    text = "I live in Porto. " + "The river runs to the sea. " * 1000 + "I love jazz."
+    assert [claim.text for claim in analyse(text).claims] == ["lives in Porto", "loves jazz"]
 
 
 def test_the_result_does_not_depend_on_the_batch():
@@ -62,12 +63,11 @@ def test_the_result_does_not_depend_on_the_batch():
 
 def test_the_pipeline_keeps_no_words(analyse):
     analyse("I love zorblaxes.")
-    nlp = load(locate(None))._nlp
+    nlp = load(spacy_pipeline(None))._nlp
     assert "zorblaxes" not in nlp.vocab.strings
-    assert not nlp.get_pipe("lemmatizer").cache
 
 
-def test_shuffled_words_never_break_the_rules(analyse):
+def test_shuffled_words_never_break_it(analyse):
     chance, words = random.Random(0), " ".join(TEXTS).split()
     for _ in range(200):
         text = " ".join(chance.choices(words, k=chance.randint(1, 14)))
@@ -85,6 +85,6 @@ def test_an_unwritable_cache_says_what_to_do(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("HGMEM_CACHE", str(tmp_path / "file" / "cache"))
     monkeypatch.delenv("HGMEM_SPACY_MODEL", raising=False)
-    monkeypatch.setattr("hgmem.extract.model.find_spec", lambda name: None)
+    monkeypatch.setattr("hgmem.models.fetching.find_spec", lambda name: None)
     with pytest.raises(ModelError, match="spacy download"):
         SpacyExtractor().prepare()

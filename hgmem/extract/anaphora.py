@@ -1,0 +1,31 @@
+"""The words, and the entity, that a pronoun stands for."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from hgmem.extract.mentions import Referent
+from hgmem.extract.tagger import Mark
+
+_DETERMINER = re.compile(r"\b(?:(my|our)|an?|the|your|this) $", re.I)
+
+
+def from_the_other_side(text: str) -> str:
+    """The other speaker's "your sister" is this one's "my sister", and their "my sister" is not. Offsets stay."""
+    return re.sub(r"\b(my|your)\b", lambda match: "  my" if len(match[0]) == 4 else "of", text, flags=re.I)
+
+
+def antecedent(pronoun: Mark, text: str, found: dict[Mark, Referent]) -> tuple[str, Referent] | None:
+    """`text` and `found` are those of the message that the pronoun points into."""
+    start, end = pronoun.refers or (0, 0)
+    mark = next((mark for mark in found if mark.kind != "pronoun" and mark.start < end and start < mark.end), None)
+    if mark is None or not found[mark].identified:
+        return None
+    mention = found[mark].mention
+    if mention.kind in ("concept", "project"):
+        determined = _DETERMINER.search(text, max(mark.start - 6, 0), mark.start)
+        words = ("" if not determined else "my " if determined[1] else "the ") + found[mark].words
+    else:
+        words = mention.name or f"my {mention.relation}"
+    return words, replace(found[mark], mention=replace(mention, span=(0, 0)) if pronoun.borrowed else mention)

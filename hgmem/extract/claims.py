@@ -1,0 +1,213 @@
+"""The claims that one tagged clause makes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+
+from hgmem.extract import ties, wording
+from hgmem.extract.clauses import ClauseView
+from hgmem.extract.mentions import TIES
+from hgmem.extract.restating import restate
+from hgmem.extract.tagger import TASTES, Mark
+from hgmem.extract.wording import Wording, article
+from hgmem.records import Claim
+
+_KINDS = {"taste": "taste", "rule": "constraint", "instruction": "instruction"}
+_STATUSES = {"moved": "moved", "off": "cancelled"}
+_POLARITIES = {"likes": "like", "dislikes": "dislike"}
+_LITERAL = ("name", "age", "birthday", "marital_status")  # their objects are no entities
+_LIST_GAP = re.compile(r"(?:,? (?:and|or|nor|&) |, ?|/)(?:(?:an?|the|my|some) )?", re.I)
+_FAVOURITE = re.compile(r"(?<!least )\bfav\w* (?:(?:kind|type|sort) of )?(\w+)", re.I)
+
+
+class ClaimBuilder:
+    def __init__(self, view: ClauseView) -> None:
+        self._view, self._clause, self._passage = view, view.clause, view.passage
+
+    def claims(self) -> Iterator[Claim]:
+        view, layer = self._view, self._clause.layer
+        if not view.self_contained:
+            return
+        if view.with_role("right"):
+            yield self._correction()
+        elif layer in ("event", "plan"):
+            yield from self._event()
+        elif layer == "decision":
+            chosen = view.with_role("chose") or next((mark for mark in view.objects if mark.sign != "-"), None)
+            yield from self._worded(replace(self._about(chosen), predicate="decided"))
+            yield from map(self._templated, view.objects)
+        elif view.objects and self._clause.stance != "not":
+            yield from self._statements()
+        elif layer not in TASTES or layer == "instruction":
+            yield from self._general()
+
+    def _event(self) -> Iterator[Claim]:
+        view, now, date = self._view, self._passage.message.at, self._view.date
+        planned = self._clause.layer == "plan"
+        if date and now:
+            planned = date.start > now or (planned and date.end > now)
+        visit = next((mark for mark in view.objects if mark.role == "visited" and not planned), None)
+        event = replace(self._about(visit), layer="event", predicate=visit.role if visit else "")
+        if date and not date.bound:
+            event = replace(event, start_at=date.start, end_at=date.end)
+        elif date and planned and date.bound == "until":
+            event = replace(
+                event, start_at=date.end.replace(hour=0, minute=0, second=0, microsecond=0), end_at=date.end
+            )
+        key, status = view.with_role("key"), _STATUSES.get(self._clause.stance, "planned" if planned else "happened")
+        yield from self._worded(replace(event, status=status, attribute=view.words(key).lower()))
+        if self._clause.layer == "event" and self._clause.stance != "not":
+            yield from (self._templated(mark) for mark in view.objects if mark is not visit)
+            if key and (value := view.with_role("value")):
+                yield self._attribute(key, value)
+
+    def _statements(self) -> Iterator[Claim]:
+        """A claim for each object. The first, and those listed with it, keep the clause's own words."""
+        view = self._view
+        listed = view.objects[:1]
+        for last, mark in pairwise(view.objects):
+            alike = (last.role, last.sign) == (mark.role, mark.sign)
+            if last is listed[-1] and alike and _LIST_GAP.fullmatch(view.text, last.end, mark.start):
+                listed.append(mark)
+        for mark in view.objects:
+            claim, said = self._stated(mark), None
+            if mark in listed and mark.role != "name" and mark.sureness >= 0.3:
+                others = [(listed[0].start, mark.start, ""), (mark.end, listed[-1].end, "")]
+                said = restate(view, *(edit for edit in others if edit[0] < edit[1]))
+            # "Liquorice is vile" does not say who thinks so.
+            if said and (said.personal or view.subject or claim.layer == "fact"):
+                yield self._with_text(claim, said)
+            else:
+                yield self._templated(mark)
+
+    def _general(self) -> Iterator[Claim]:
+        key, value = self._view.with_role("key"), self._view.with_role("value")
+        if self._clause.layer == "instruction":
+            words = wording.tidied(self._view.text[self._clause.start : self._clause.end])
+            claim = replace(self._base, layer="preference", kind="instruction", polarity="like", value=words)
+        elif key and value and self._clause.stance == "asserted":
+            claim = self._attribute(key, value)
+        else:
+            claim = replace(self._base, predicate="other", ends=self._clause.stance == "past")
+        yield from self._worded(claim)
+
+    def _attribute(self, key: Mark, value: Mark) -> Claim:
+        claim, name = self._about(value), self._view.words(key)
+        text = f"the {name} is {self._view.words(value)}"
+        return replace(claim, predicate="attribute", attribute=name.lower(), text=text, standalone=True)
+
+    def _correction(self) -> Claim:
+        right, wrong = self._view.with_role("right"), self._view.words(self._view.with_role("wrong"))
+        text = f"meant {self._view.words(right)}" + (f", not {wrong}" if wrong else "")
+        return replace(self._about(right), predicate="other", corrects=wrong or "?", text=text)
+
+    def _stated(self, mark: Mark) -> Claim:
+        """What an object's role says, not yet worded."""
+        view, referent = self._view, self._view.referent(mark)
+        ends = mark.sign == "-" or (self._clause.stance == "past" and all(one.sign != "-" for one in view.objects))
+        claim = replace(self._about(mark), predicate=mark.role, ends=ends, additional=mark.sign == "+")
+        claim = replace(claim, corrects=view.words(view.with_role("wrong")))
+        if (date := view.date) and date.bound in ("", "since") and self._clause.layer == "event":
+            claim = replace(claim, start_at=date.start, end_at=None if date.bound else date.end)
+        if mark.role in _POLARITIES:
+            return self._preference(claim, mark)
+        if referent and referent.role and not (claim.object and claim.object.relation):
+            return replace(claim, attribute=referent.role)  # somebody else's tie
+        if (count := view.with_role("value")) and len(view.objects) == 1 and 0 <= mark.start - count.end <= 12:
+            return replace(claim, attribute=f"number of {view.words(mark).lower()}", value=view.words(count))
+        one = self._passage.ontology.predicates[mark.role].cardinality == "one"
+        if ends and one and mark.kind == "thing" and view.after("my|our|the", mark):
+            return replace(claim, value="", object=None)  # "I quit my job" ends whichever it was
+        return claim
+
+    def _preference(self, claim: Claim, mark: Mark) -> Claim:
+        view, key = self._view, self._view.with_role("key")
+        asked = _FAVOURITE.search(self._passage.question) if view.bare else None
+        category = view.words(key) if key and view.after(r"(?<!least )fav\w*", key) else asked[1] if asked else ""
+        return replace(
+            claim,
+            layer="preference",
+            kind=_KINDS.get(self._clause.layer, "taste"),
+            polarity=_POLARITIES[mark.role],
+            value=view.words(mark),
+            strength=round(0.4 + 0.6 * self._clause.importance, 1),
+            attribute=f"favourite {category.lower()}" if category and mark.role == "likes" else "",
+        )
+
+    def _templated(self, mark: Mark) -> Claim:
+        """An object's claim in the ontology's words, where the clause's own say more or cannot be used."""
+        claim = self._stated(mark)
+        text = self._template(claim, mark)
+        if claim.ends and not text.startswith("'s"):
+            text = re.sub(r"^no longer is\b", "is no longer", "no longer " + text)
+        return replace(claim, text=text, confidence=round(min(claim.confidence, 0.15 + mark.sureness), 2))
+
+    def _template(self, claim: Claim, mark: Mark) -> str:
+        view, referent, ontology = self._view, self._view.referent(mark), self._passage.ontology
+        if mark.role in TIES.values():
+            role, name = (referent.role, referent.mention.name) if referent else ("", view.words(mark))
+            return ties.worded(ontology, mark.role, role, name)
+        if mark.role in _LITERAL:
+            return ontology.worded(mark.role, claim.value)
+        name = claim.object.name if claim.object and claim.object.kind != "concept" else view.words(mark)
+        name = referent.words if referent and mark.kind == "thing" else name or view.words(mark)
+        if mark.role == "occupation" or view.after(r"an?(?: [\w-]+)?", mark):
+            name = article(name) + name
+        elif mark.kind in ("thing", "project") and (owned := view.after("my|our|(the)", mark)):
+            name = ("the " if owned[1] else "their ") + name
+        if claim.attribute.startswith("favourite"):
+            return f"'s {claim.attribute} is {name}"
+        if claim.kind == "constraint" and claim.polarity == "dislike":
+            allergy = "allerg" in (self._passage.question + view.text[self._clause.start : self._clause.end]).lower()
+            return f"is allergic to {name}" if allergy else f"avoids {name}"
+        return ontology.worded(mark.role, name)
+
+    def _about(self, mark: Mark | None) -> Claim:
+        """The base claim, with this as its object."""
+        if mark is None:
+            return self._base
+        referent = self._view.referent(mark)
+        if mark.role in _LITERAL or referent is None or not referent.identified:
+            words = self._view.words(mark)
+            return replace(self._base, value=words.title() if mark.role == "name" and words.islower() else words)
+        mention = referent.mention
+        about = tuple(dict.fromkeys([mention, *(other for other in self._base.about if other.span != mention.span)]))
+        value = referent.words if mention.kind == "concept" else mention.name or mention.relation
+        return replace(self._base, value=value, object=mention, about=about)
+
+    @cached_property
+    def _base(self) -> Claim:
+        view, clause, found = self._view, self._clause, self._passage.referents
+        subject = view.subject.mention if view.subject and view.subject.identified else None
+        about = [found[mark].mention for mark in view.marks if mark in found and found[mark].identified]
+        return Claim(
+            "fact",
+            "",
+            subject,
+            tuple(dict.fromkeys(mention for mention in about if mention != subject)),
+            confidence=clause.confidence,
+            span=(clause.start, clause.end),
+            from_previous=view.borrows,
+            importance=clause.importance,
+            area=clause.area,
+        )
+
+    def _worded(self, claim: Claim) -> Iterator[Claim]:
+        if said := restate(self._view):
+            yield self._with_text(claim, said)
+        elif claim.text:
+            yield claim
+        elif len((words := self._view.source()).split()) > 2:
+            yield replace(claim, text=wording.quoted(words).text, subject=None)
+
+    def _with_text(self, claim: Claim, said: Wording) -> Claim:
+        if said.standalone and not (said.personal or claim.subject) and self._passage.message.role == "person":
+            return replace(claim, text="says " + said.text, standalone=False)
+        if claim.subject and not said.standalone and not self._view.lacks_subject:  # it follows the speaker's name
+            gap = "" if said.text.startswith("'s ") else " "
+            return replace(claim, text=self._passage.voices.speaker + gap + said.text, standalone=True)
+        return replace(claim, text=said.text, standalone=said.standalone)

@@ -1,0 +1,61 @@
+"""Chooses how to word a clause, and keeps its date true on the day that it is read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from hgmem.extract import timing, wording
+from hgmem.extract.clauses import ClauseView, Edit
+from hgmem.extract.wording import Wording
+
+_DATE_LEAD = re.compile(
+    r"(?:\b(?:on|in|at|during|over|from|about|around|like|just|earlier|later|back) )*(?:the )?$", re.I
+)
+_NEEDS_ITS_DATE = re.compile(
+    r"(?:\b(is|was|are|were|be|due)|('s)|\b(?:for|to|by|until|till|of|since|before|after)) $", re.I
+)
+_PAIRED_WITH = re.compile(r"(?:'s|'re| is| was| are| were)\b", re.I)
+
+
+def restate(view: ClauseView, *edits: Edit) -> Wording | None:
+    """The clause in the third person, or None where that cannot be done safely."""
+    passage, layer = view.passage, view.clause.layer
+    words = view.source(*edits, *_date_edits(view))
+    if not words or view.bare:
+        return None
+    if re.match(r"let'?s ", words, re.I) and layer in ("decision", "plan"):
+        words = ("I decided to " if layer == "decision" else "I plan to ") + words.partition(" ")[2]
+    sentence = view.parsed(words)
+    if sentence.has("you", "your") and not passage.voices.listener:
+        return None
+    if view.lacks_subject:
+        sentence.depersonalise(named=False, always=True)
+        return Wording(sentence.text())
+    if said := wording.of_speaker(sentence):
+        return said
+    if layer == "instruction" and passage.message.role == "user" and (said := wording.of_order(sentence)):
+        return said
+    opens_with_mark = any(mark.start == view.clause.start for mark in view.marks)
+    if not opens_with_mark and not view.subject and (restored := wording.with_subject(words, passage.parser)):
+        return wording.of_speaker(view.parsed(restored))
+    return wording.of_anything(sentence, about_another=view.subject is not None)
+
+
+def _date_edits(view: ClauseView) -> Iterator[Edit]:
+    """Take out "last week", which would soon be wrong, or name the date where the sentence needs one."""
+    clause, date, text = view.clause, view.date, view.text
+    if date is None or date.bound or not (clause.start <= date.begin and date.stop <= clause.end):
+        return
+    phrase, dated = text[date.begin : date.stop], clause.layer in ("event", "plan")
+    if not timing.is_relative(phrase) or (not dated and re.search(r"day\b", phrase)):  # "swims on Monday"
+        return
+    lead = _DATE_LEAD.search(text, max(clause.start, date.begin - 30), date.begin)
+    start, (preposition, name) = lead.start() if lead else date.begin, timing.absolute(date)
+    needed = _NEEDS_ITS_DATE.search(text, max(start - 10, 0), start)
+    if _PAIRED_WITH.match(text, date.stop) and start == clause.start:
+        yield start, date.stop, name
+    elif needed or not dated:
+        yield start, date.stop, name if needed and not needed.lastindex else f"{preposition} {name}"
+    elif not text.startswith("'s", date.stop):
+        yield start, date.stop, ""

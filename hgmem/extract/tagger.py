@@ -1,0 +1,212 @@
+"""The trained tagger: which stretches of a message are worth keeping, and what each of their words is.
+
+training/extractor/GUIDE.md defines every label.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hgmem.extract.windows import WEIGHTS, Window, windows
+from hgmem.models.sessions import session
+
+Floats = NDArray[np.float64]
+
+LONGEST = 40  # words and punctuation marks in one memory
+NOT_OWN = ("if", "other")
+TASTES = ("taste", "rule", "instruction")
+# Neighbouring words share their doubts, so each counts for less than its odds say. The bias lets in doubtful
+# stretches, which the calibrated confidence then sorts out.
+_WORD_WEIGHT, _BIAS = 0.6, 1.2
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A mention, a pronoun, or words that have a role."""
+
+    start: int
+    end: int
+    kind: str
+    role: str = ""
+    sign: str = ""
+    sureness: float = 1.0
+    """Of its role."""
+    refers: tuple[int, int] | None = None
+    """What a pronoun stands for."""
+    borrowed: bool = False
+    """`refers` is in the message before."""
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """A stretch of words that states one memory."""
+
+    start: int
+    end: int
+    layer: str
+    stance: str
+    area: str
+    importance: float
+    features: tuple[float, ...]
+    """What `confidence` is calibrated on."""
+    confidence: float
+
+
+class Tags(NamedTuple):
+    clauses: list[Clause]
+    marks: list[Mark]
+
+
+class Tagger:
+    def __init__(self, folder: Path) -> None:
+        settings = json.loads((folder / "tagger.json").read_text(encoding="utf-8"))
+        self._classes: dict[str, list[str]] = settings["heads"]
+        self._calibration = np.array(settings["calibration"])
+        self._cuts = list(accumulate(map(len, self._classes.values())))
+        self._session = session(folder / "tagger.onnx")
+
+    def tag(self, text: str, previous: str = "") -> Tags:
+        tags = Tags([], [])
+        # One window at a time: int8 scales are taken over a batch, so a result would depend on its neighbours.
+        for window in windows(text, previous):
+            ids, shapes, firsts = window.encoded()
+            [[scores]] = self._session.run(None, {"ids": np.array([ids]), "shapes": np.array([shapes])})
+            *heads, pointers = np.split(scores[[0, *firsts]].astype(np.float64), self._cuts, axis=1)
+            own = slice(1 + len(window.context), None)
+            logs = {name: _log_softmax(head[own]) for name, head in zip(self._classes, heads, strict=True)}
+            found = _Decoder(window, self._classes, logs, pointers).tags(self._calibration)
+            tags.clauses.extend(found.clauses)
+            tags.marks.extend(found.marks)
+        return tags
+
+
+@cache
+def load(folder: Path = WEIGHTS) -> Tagger:
+    return Tagger(folder)
+
+
+@dataclass
+class _Decoder:
+    """Turns one window's scores for each word into whole clauses and marks."""
+
+    window: Window
+    classes: dict[str, list[str]]
+    logs: dict[str, Floats]
+    pointers: Floats
+
+    def tags(self, calibration: Floats) -> Tags:
+        runs = self._runs()
+        marks, clauses = {run: self._mark(run) for run in runs}, []
+        for span in self._spans(runs):
+            clause = self._clause(span, calibration)
+            clauses.append(clause)
+            marks |= self._with_roles(clause, {run: marks[run] for run in runs if run.start in span})
+        return Tags(clauses, list(marks.values()))
+
+    def _shares(self, head: str, words: range) -> Floats:
+        shares: Floats = np.exp(self.logs[head][words.start : words.stop]).mean(axis=0)
+        return shares
+
+    def _best(self, head: str, words: range) -> str:
+        return self.classes[head][int(self._shares(head, words).argmax())]
+
+    def _runs(self) -> list[range]:
+        runs: list[range] = []
+        for place, (outside, first, further) in enumerate(self.logs["mark"].tolist()):
+            if outside > np.log(0.5):
+                continue
+            if further > first and runs and runs[-1].stop == place:
+                runs[-1] = range(runs[-1].start, place + 1)
+            else:
+                runs.append(range(place, place + 1))
+        return runs
+
+    def _spans(self, runs: list[range]) -> list[range]:
+        """The likeliest way to cut the words into clauses and rest, by semi-Markov Viterbi. No cut divides a mark."""
+        inside, start, end = (self.logs[head] for head in ("inside", "start", "end"))
+        gain = _WORD_WEIGHT * (inside[:, 1] - inside[:, 0] + _BIAS)
+        if gain.max() <= 0:
+            return []
+        total = np.concatenate([[0], np.cumsum(gain + start[:, 0] + end[:, 0])])
+        opens, closes = start[:, 1] - start[:, 0] - total[:-1], end[:, 1] - end[:, 0] + total[1:]
+        for run in runs:
+            opens[run.start + 1 : run.stop] = closes[run.start : run.stop - 1] = -np.inf
+        best, began = np.zeros(len(gain) + 1), [-1] * (len(gain) + 1)
+        for stop in range(1, len(best)):
+            first = max(stop - LONGEST, 0)
+            options = best[first:stop] + opens[first:stop] + closes[stop - 1]
+            best[stop] = max(best[stop - 1], options.max())
+            began[stop] = first + int(options.argmax()) if best[stop] > best[stop - 1] else -1
+        spans, stop = [], len(gain)
+        while stop:
+            spans += [range(began[stop], stop)] if began[stop] >= 0 else []
+            stop = began[stop] if began[stop] >= 0 else stop - 1
+        return spans[::-1]
+
+    def _clause(self, span: range, calibration: Floats) -> Clause:
+        fleeting, middling, core = self._shares("importance", span).tolist()
+        stances = dict(zip(self.classes["stance"], self._shares("stance", span).tolist(), strict=True))
+        inside = float(self._shares("inside", span)[1])
+        keep = inside * (1 - sum(stances[name] for name in NOT_OWN))
+        edges = self.logs["start"][span[0], 1] + self.logs["end"][span[-1], 1]
+        features = (1.0, _logit(keep), _logit(keep * (1 - fleeting)), float(edges), float(np.log(len(span))))
+        return Clause(
+            *self._offsets(span),
+            *(self._best(head, span) for head in ("layer", "stance", "area")),
+            importance=round(middling / 2 + core, 2),
+            features=features,
+            confidence=round(float(1 / (1 + np.exp(-calibration @ features))), 2),
+        )
+
+    def _offsets(self, words: range) -> tuple[int, int]:
+        return self.window.words[words[0]].start, self.window.words[words[-1]].end
+
+    def _mark(self, run: range) -> Mark:
+        mark = Mark(*self._offsets(run), self._best("kind", run))
+        return self._resolved(mark, len(self.window.context) + run.start) if mark.kind == "pronoun" else mark
+
+    def _resolved(self, pronoun: Mark, place: int) -> Mark:
+        """Row 0 of the pointers stands for having no antecedent in sight."""
+        query, firsts, lasts = np.split(self.pointers[: place + 2], 3, axis=1)
+        starts, ends = (keys[:-1] @ query[-1] for keys in (firsts, lasts))
+        context, words = len(self.window.context), [*self.window.context, *self.window.words]
+        pairs = [(a, b) for a in range(place) for b in range(a, min(a + 8, context if a < context else place))]
+        first, last = max([(-1, -1), *pairs], key=lambda pair: starts[pair[0] + 1] + ends[pair[1] + 1])
+        if first < 0:
+            return pronoun
+        borrowed = first < context and self.window.replying
+        return replace(pronoun, refers=(words[first].start, words[last].end), borrowed=borrowed)
+
+    def _with_roles(self, clause: Clause, marks: dict[range, Mark]) -> dict[range, Mark]:
+        roles, shares = self.classes["role"], {run: self._shares("role", run) for run in marks}
+        chosen = {run: int(share.argmax()) for run, share in shares.items()}
+        targets = [roles.index("likes"), roles.index("dislikes")]
+        if clause.layer in TASTES and shares and not set(targets) & set(chosen.values()):  # every taste has a target
+            run, role = max(
+                ((run, role) for run in shares for role in targets), key=lambda pair: shares[pair[0]][pair[1]]
+            )
+            chosen[run] = role
+        return {
+            run: replace(marks[run], role=roles[role], sign=self._best("sign", run), sureness=float(shares[run][role]))
+            for run, role in chosen.items()
+            if role
+        }
+
+
+def _log_softmax(scores: Floats) -> Floats:
+    shifted = scores - scores.max(axis=1, keepdims=True)
+    logs: Floats = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    return logs
+
+
+def _logit(share: float) -> float:
+    share = min(max(share, 1e-3), 1 - 1e-3)
+    return float(np.log(share / (1 - share)))
