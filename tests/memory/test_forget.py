@@ -1,3 +1,7 @@
+import itertools
+import subprocess
+import sys
+
 import pytest
 from helpers import column, nodes, quick_models, sample
 
@@ -99,3 +103,101 @@ def test_an_erased_user_is_not_listed(memory):
     memory.forget("ana", everything=True)
     assert memory.users() == []
     assert memory.cypher("MATCH (n {user_id: 'ana'}) RETURN n").empty
+
+
+@pytest.mark.parametrize("value", [None, "false", 0, 1])
+def test_only_true_and_false_are_flags(embedded, tmp_path, value):
+    embedded.add(LOG[:2], "ana")
+    embedded.export(tmp_path / "backup.jsonl")
+    for call in (
+        lambda: embedded.forget("ana", everything=value),
+        lambda: embedded.forget("ana", message="1", everything=value),
+        lambda: embedded.forget("ana", message="1", dry_run=value),
+        lambda: embedded.forget("ana", message="1", scrub=value),
+        lambda: embedded.rebuild(overwrite=value),
+        lambda: embedded.copy(embedded, replace=value),
+        lambda: embedded.import_(tmp_path / "backup.jsonl", replace=value),
+    ):
+        with pytest.raises(hgmem.InputError, match="True or False"):
+            call()
+    assert left(embedded) == "12"
+
+
+def test_a_filter_chooses_what_goes_and_an_empty_one_is_refused(memory):
+    for number, message in enumerate(LOG):
+        memory.add(message, "ana", metadata={"n": number})
+    for what in ({"where": {}}, {"where": {}, "everything": True}, {"where": {"n": 1}, "everything": True}):
+        with pytest.raises(hgmem.InputError):
+            memory.forget("ana", **what)
+    memory.forget("ana", where={"n": {"gte": 1, "lt": 4}, "conversation": "gift"})
+    assert left(memory) == "1256"
+
+
+def test_a_facts_id_means_the_messages_behind_it(embedded):
+    embedded.add(LOG, "ana")
+    [home] = [fact for fact in embedded.profile("ana").facts if fact.value == "Oslo"]
+    embedded.forget("ana", message=home.id)
+    assert left(embedded) == "13456"
+    with pytest.raises(hgmem.InputError, match="Episode"):
+        embedded.forget("ana", message=column(embedded, "MATCH (e:Episode) RETURN e.id")[0])
+
+
+def holds(folder, word):
+    """Read by another process, since closing the file in this one would drop the store's locks."""
+    script = f"import pathlib; exit(any(b'{word}' in p.read_bytes() for p in pathlib.Path().rglob('*') if p.is_file()))"
+    return subprocess.run([sys.executable, "-c", script], cwd=folder).returncode == 1
+
+
+@pytest.mark.parametrize("what", [{"conversation": "gift"}, {"everything": True}])
+@pytest.mark.parametrize("finish", ["scrub", "forget"])
+def test_a_wipe_can_be_put_off(embedded, tmp_path, what, finish):
+    embedded.add(LOG, "ana")
+    embedded.search("Zephyrine", "ana")
+    embedded.forget("ana", **what, scrub=False)
+    assert not any("Zephyrine" in hit.text for hit in embedded.search("Zephyrine", "ana"))
+    assert holds(tmp_path, "Zephyrine")
+    embedded.scrub() if finish == "scrub" else embedded.forget("ana", **what)
+    assert not holds(tmp_path, "Zephyrine")
+
+
+def test_a_forget_that_matches_nothing_writes_nothing_and_others_keep_their_index(embedded, tmp_path):
+    for user in ("ana", "bo"):
+        embedded.add(LOG, user)
+        embedded.search("Oslo", user)
+    embedded.forget("ana", message="1")
+    assert "bo" in embedded._engine.indexes
+    before = [path.stat().st_mtime_ns for path in embedded._engine.store.files()[:2]]
+    for what in ({"message": "1"}, {"entity": "Atlantis"}, {"conversation": "none"}):
+        assert embedded.forget("ana", **what).removed == {}
+    embedded.forget("nobody", everything=True)
+    assert [path.stat().st_mtime_ns for path in embedded._engine.store.files()[:2]] == before
+
+
+def test_scrub_erases_what_has_expired(memory):
+    memory.add(LOG[2:], "ana", expires_at="2025-05-01")
+    memory.add(LOG[0], "ana", expires_at="2999-01-01")
+    memory.add(LOG[1], "ana")
+    assert (memory.scrub(), memory.scrub(), left(memory)) == ({"ana": 4}, {}, "12")
+    assert "Zephyrine" not in repr(nodes(memory, "ana"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs resource limits")
+def test_on_a_full_disk_forget_says_how_far_it_got(tmp_path):
+    import resource
+
+    limits, said = resource.getrlimit(resource.RLIMIT_FSIZE), set()
+    with Memory(tmp_path / "m.hgmem", **quick_models()) as memory:
+        memory.add([*sample(), *LOG], "ana")
+        memory.scrub()
+        for room in itertools.count(20_000, 100_000):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+            try:
+                memory.forget("ana", entity="Zephyrine")
+                break
+            except hgmem.StoreError as error:
+                told = "are erased" in str(error) and "hgmem scrub" in str(error)
+            finally:
+                resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+            said.add((told, "Zephyrine" not in repr(nodes(memory, "ana"))))
+        assert said == {(False, False), (True, True)}
+        assert not holds(tmp_path, "Zephyrine")

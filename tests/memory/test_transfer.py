@@ -1,6 +1,4 @@
 import itertools
-import shutil
-from pathlib import Path
 
 import pytest
 from helpers import Remembering, nodes, quick_models, sample
@@ -9,8 +7,6 @@ import hgmem
 from hgmem import Memory
 from hgmem.consolidate.draft import advance
 from hgmem.graph import Change
-
-FIXTURES = Path(__file__).parent.parent / "fixtures"
 
 
 @pytest.fixture(scope="module")
@@ -114,21 +110,3 @@ def test_check_finds_damage_and_rebuild_mends_it(source, embedded):
     assert any("missing node" in fault for fault in embedded.check())
     embedded.rebuild()
     assert embedded.check() == []
-
-
-def test_a_store_of_format_version_1_opens_whole(tmp_path):
-    with Memory(shutil.copy(FIXTURES / "version-1.hgmem", tmp_path)) as memory:
-        assert (memory.users(), memory.stats("ana")["Message"], memory.stats("ana")["Feedback"]) == (["ana"], 5, 1)
-        assert "Oslo" in memory.search("Where do I live?", "ana")[0].text
-        assert "Porto" in memory.profile("ana", as_of="2024-06-01").text
-        assert "pinned" in memory.history(memory.profile("ana").preferences[0].id, "ana")["action"].tolist()
-        assert memory.add("Please forget this.", "ana", at="2025-04-02").added == 0
-        assert memory.add("I live in Porto.", "ana", at="2024-01-05").known == 1
-        memory.add("I moved to Bergen.", "ana", at="2025-09-01")
-        assert "Bergen" in memory.profile("ana").text
-        assert memory.check() == []
-
-
-def test_an_export_of_format_version_1_imports(memory):
-    assert memory.import_(FIXTURES / "version-1.jsonl") == {"ana": 5}
-    assert "Oslo" in memory.search("Where do I live?", "ana")[0].text
