@@ -37,5 +37,6 @@ def _borrows(turn: Turn) -> bool:
     return (
         bool(turn.notes.staged)
         or any(claim.from_previous for claim in analysis.claims)
+        or any(mark.anchor and mark.anchor.from_previous for mark in turn.notes.marks)
         or any(mention.text.casefold() not in text for mention in analysis.mentions)
     )

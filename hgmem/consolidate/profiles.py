@@ -49,6 +49,7 @@ def _concerned(draft: Draft, speakers: Collection[str]) -> set[str]:
         for one in filter(None, (old, new)):
             if one.label in schema.ITEMS:
                 people.update(one.others("SUBJECT"), speakers)  # a speaker's profile has their projects' facts too
+            people.update(one.others("DESCRIBES"))  # an earlier revision of this draft may have been undone
             retopicked |= one.props.get("kind") == "topic"
             if one.label == "Entity" and _standing(old) != _standing(new):
                 people.add(one.id)

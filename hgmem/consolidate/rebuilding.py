@@ -56,9 +56,16 @@ def derive(
 
 def _carrying(stored: list[Node], view: View) -> Change | None:
     """The change that keeps what a summariser or an LLM wrote, where that still holds."""
-    overlaid = {node.id: node for node in stored if written.overlay_of(node)}
+    overlaid = {node.id: node for node in stored if _overlaid(node)}
     nodes = [written.carry(node, overlaid[id_]) for id_, node in view.get(overlaid).items()]
     return putting(nodes, view) if nodes else None
+
+
+def _overlaid(node: Node) -> bool:
+    try:
+        return written.overlay_of(node) is not None
+    except msgspec.MsgspecError:  # it is of format 1, or damaged
+        return False
 
 
 def putting(nodes: Collection[Node], view: View) -> Change:

@@ -38,6 +38,7 @@ def revise(
     ]
 
     doubted.update(id_ for contents in before.values() for id_ in contents.retracted)
+    doubted |= {turn.id for turn in added} & {old.id for old, _ in differences if old}  # taken out and put back
     withdrawn = [node for label in schema.ITEMS for node in draft.holders(label, doubted) if _untrue(node)]
     untrue = {(link.other, link.text) for node in withdrawn for link in node.links if link.type == "EVIDENCE"}
     for id_ in old:

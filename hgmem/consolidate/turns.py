@@ -152,7 +152,9 @@ class Turn:
         claims = tuple(claim for claim in analysis.claims if not claim.from_previous)
         text = self.node.props["text"].casefold()
         mentions = tuple(mention for mention in analysis.mentions if mention.text.casefold() in text)
-        return self.noting(after="", staged=b"", analysis=replace(analysis, claims=claims, mentions=mentions))
+        marks = tuple(mark for mark in self.notes.marks if not (mark.anchor and mark.anchor.from_previous))
+        own = replace(analysis, claims=claims, mentions=mentions)
+        return self.noting(after="", staged=b"", marks=marks, analysis=own)
 
 
 def relinked(node: Node, types: tuple[str, ...], links: list[Link]) -> Node:

@@ -12,11 +12,11 @@ from typing import TypeVar
 import msgspec
 
 from hgmem import recall, schema
-from hgmem.consolidate import rebuilding
-from hgmem.consolidate.draft import advance
+from hgmem.consolidate import rebuilding, written
+from hgmem.consolidate.draft import Draft, advance
 from hgmem.consolidate.turns import Turn
 from hgmem.errors import StoreError
-from hgmem.graph import Change, Node, Store, View, is_shadow, label_of
+from hgmem.graph import Change, Node, Store, View, is_shadow, label_of, pages
 from hgmem.pipeline import whatsapp_overlap
 from hgmem.stores.sqlite import scratch
 from hgmem.stores.sqlite.scratch import Scratch
@@ -45,8 +45,30 @@ def upgraded(user_id: str, old: View, room: Scratch) -> View:
         raise StoreError(
             f"The memory of {user_id!r} is damaged, so it cannot be upgraded ({error!r}). Restore it from a backup."
         ) from error
+    for label in ("Episode", "Summary"):
+        for page in pages(old, label):
+            room.write(name, partial(_keeping_written, user_id, page))
     room.write(name, partial(rebuilding.putting, whatsapp_overlap.older_chats(user_id, old)))
     return room.view(name)
+
+
+def _keeping_written(user_id: str, old: list[Node], view: View) -> Change | None:
+    """Keep what a user's own summariser wrote in format 1, where erasing any of its sources would still remove it."""
+    draft = Draft(user_id, view)
+    for node in filter(_was_written, old):
+        if fresh := draft.one(node.id):
+            brief = written.brief(fresh)
+            if set(node.others("QUOTES")) <= {*brief.members, *(one.message_id for one in brief.statements)}:
+                written.apply(draft, brief, node.props["text"], read_members=True)
+    return draft.change("")
+
+
+def _was_written(node: Node) -> bool:
+    """Whether a node is of format 1, and its text is not the extractive one, which listed its statements."""
+    if node.label == "Summary":
+        return not node.data and not node.props.get("text", "- ").startswith("- ")
+    first = next(iter(msgspec.json.decode(node.data or b"{}").get("highlights", ())), None)
+    return bool(first and isinstance(first[-1], bool) and len(first) == 7 and first[0] not in node.props["text"])
 
 
 def _renewed(turn: Turn) -> Turn:

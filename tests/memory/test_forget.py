@@ -65,11 +65,11 @@ def test_what_a_reply_borrowed_goes_with_the_question(embedded):
     question = {"id": "q", "role": "assistant", "content": "Do you like liquorice?"}
     embedded.add([{"content": "Hello."}, question, {"content": "Yes, I love it!"}], "ana")
     assert "liquorice" in embedded.profile("ana").text
+    embedded.pin(embedded.profile("ana").preferences[0].id, "ana")
     embedded.forget("ana", message="q")
     assert "liquorice" not in repr(nodes(embedded, "ana"))
-    before = nodes(embedded, "ana")
     embedded.rebuild()
-    assert nodes(embedded, "ana") == before
+    assert "liquorice" not in repr(nodes(embedded, "ana"))
 
 
 def test_an_id_in_several_conversations_is_not_guessed(embedded):

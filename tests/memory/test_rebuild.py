@@ -56,14 +56,14 @@ def test_a_rebuild_that_is_cut_off_leaves_a_sound_memory_and_goes_on(filled, emb
     with Memory(**filled, extractor=Model("old"), embedder=Model("small")) as memory:
         assert memory.check() == []
         assert memory.search("Order", "ana")
-        memory.forget("ana", message="1")
-        assert "new1" not in repr(nodes(memory, "ana"))
+        memory.forget("ana", message="3")
+        assert "new3" not in repr(nodes(memory, "ana"))
         memory.add({"id": "8", "content": "One more."}, "ana")
     extractor = Model("new")
     with Memory(**filled, extractor=extractor, embedder=Model(*embedder)) as memory:
         memory.rebuild()
         assert (extractor.read, memory.extractors("ana"), memory.check()) == (list("45678"), {"new": 7}, [])
-        assert column(memory, FACTS) == [f"new{n}" for n in range(2, 9)]
+        assert column(memory, FACTS) == [f"new{n}" for n in "1245678"]
         assert memory.search("Order", "ana")
         memory.rebuild()
         assert len(extractor.read) == 5 + 7
