@@ -12,8 +12,10 @@ from hgmem.results import Hit, Profile, Report
 if TYPE_CHECKING:
     from hgmem.aio import AsyncMemory
     from hgmem.memory import Memory, cookbook, read
+    from hgmem.models.llm import LLM
 
 __all__ = [
+    "LLM",
     "Analysis",
     "AsyncMemory",
     "Claim",
@@ -36,7 +38,7 @@ __all__ = [
     "read",
 ]
 
-_HOMES = {"AsyncMemory": "aio", "Memory": "memory", "cookbook": "memory", "read": "memory"}
+_HOMES = {"AsyncMemory": "aio", "Memory": "memory", "cookbook": "memory", "read": "memory", "LLM": "models.llm"}
 
 
 def __getattr__(name: str) -> Any:

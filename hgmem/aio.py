@@ -87,6 +87,8 @@ class AsyncMemory:
     ingest_many = _awaitable(Memory.ingest_many)
     search = _awaitable(Memory.search)
     context = _awaitable(Memory.context)
+    ask = _awaitable(Memory.ask)
+    enrich = _awaitable(Memory.enrich)
     get = _awaitable(Memory.get)
     get_all = _awaitable(Memory.get_all)
     feedback = _awaitable(Memory.feedback)

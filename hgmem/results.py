@@ -159,6 +159,47 @@ class Profile:
 
 
 @dataclass(frozen=True, slots=True)
+class Enrichment:
+    """What `enrich` did, or in a dry run would do."""
+
+    calls: int = 0
+    tokens: int = 0
+    """An estimate for the prompts."""
+    messages: int = 0
+    claims: int = 0
+    summaries: int = 0
+    remaining: int = 0
+    """Calls that a limit or a failure left unmade."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """Claims, by reason."""
+    failures: Mapping[str, int] = field(default_factory=dict)
+    """Calls, by reason. What they were for keeps its local result, and the next run tries again."""
+    notes: Sequence[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        lines = [
+            f"Calls: {self.calls:,}, with about {self.tokens:,} prompt tokens. "
+            f"Messages read: {self.messages:,}. Claims kept: {self.claims:,}. Summaries written: {self.summaries:,}."
+        ]
+        lines += [f"Claims dropped: {count:,} ({reason})." for reason, count in self.dropped.items()]
+        lines += [f"Calls failed: {count:,} ({reason})." for reason, count in self.failures.items()]
+        if self.remaining or self.failures:
+            lines.append(f"Calls left: {self.remaining + sum(self.failures.values()):,}. Run it again to go on.")
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """An LLM's answer. `[1]` in the text cites the first source. With no sources, it says that memory holds nothing."""
+
+    text: str
+    sources: Sequence[Hit]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, slots=True)
 class Erasure:
     """What `forget` erased, or would erase."""
 

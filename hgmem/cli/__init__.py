@@ -23,6 +23,7 @@ _COMMANDS = {
         **dict.fromkeys(("search", "context", "profile", "timeline", "history", "cypher", "stats"), "query"),
         **dict.fromkeys(("get", "get-all"), "listing"),
     },
+    "With an LLM": dict.fromkeys(("enrich", "ask"), "llm"),
     "Explore and serve": dict.fromkeys(("explore", "serve", "mcp"), "serve"),
     "Improve": {
         **dict.fromkeys(("feedback", "retract", "correct", "pin", "merge", "unmerge", "set-kind"), "corrections"),

@@ -140,7 +140,7 @@ def say_frame(frame: pd.DataFrame, as_json: bool, as_csv: bool, shown: Sequence[
 
 
 @contextlib.contextmanager
-def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+def progress(description: str, total: int | None = None, unit: str = "messages") -> Iterator[Callable[[int], None]]:
     """A bar on standard error, if that is a terminal."""
     if not sys.stderr.isatty():
         yield lambda _: None
@@ -148,7 +148,7 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
     from rich import progress as bars
     from rich.console import Console
 
-    count = bars.TextColumn("{task.completed:,} messages")
+    count = bars.TextColumn("{task.completed:,} " + unit)
     columns = ("{task.description}", bars.BarColumn(), count, bars.TimeElapsedColumn())
     with bars.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
         task = bar.add_task(description, total=total)

@@ -12,9 +12,10 @@ import numpy as np
 
 from hgmem.consolidate import highlights, log, quoting, titles
 from hgmem.consolidate.draft import Draft, properties
-from hgmem.consolidate.entity_resolution import EntityResolver, speaker_ref
+from hgmem.consolidate.entity_resolution import EntityResolver
 from hgmem.consolidate.highlights import Highlight
 from hgmem.consolidate.phrasing import clipped, sentence
+from hgmem.consolidate.references import speaker_ref
 from hgmem.consolidate.resolved_claims import ResolvedClaim, statements_of
 from hgmem.consolidate.segmentation import vectors_of
 from hgmem.consolidate.turns import Order, Turn

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 import msgspec
 
-from hgmem.consolidate.phrasing import WORDS, day_name, gist, span_name
+from hgmem.consolidate.phrasing import day_name, gist, span_name, stems
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.consolidate.turns import timestamp
 from hgmem.graph import Link
@@ -17,7 +17,6 @@ from hgmem.records import Statement
 
 NEWS = timedelta(days=62)  # an event this close to its telling is news, and not a reminiscence
 _OVERLAP = 0.6  # share of the shorter statement's words that makes two of them one
-_LIGHT = frozenset(word for light in WORDS["light"] for word in gist(light))
 
 
 class Highlight(msgspec.Struct, frozen=True, array_like=True):
@@ -53,7 +52,7 @@ def of_claim(said: ResolvedClaim, speaker_id: str) -> Highlight:
 
 
 def content_words(text: str) -> frozenset[str]:
-    return frozenset(word for word in gist(text) if len(word) > 2 and word not in _LIGHT)
+    return frozenset(stems(text))
 
 
 def alike(one: frozenset[str], other: frozenset[str]) -> bool:
@@ -107,8 +106,3 @@ def _sentence(text: str, date: str) -> str:
     if date:
         return f"{text} ({date})."
     return text if text.endswith((".", "”", "!", "?")) else text + "."
-
-
-class Extractive:
-    def summarise(self, statements: Sequence[Statement], *, kind: str) -> str:
-        raise NotImplementedError

@@ -4,17 +4,10 @@ from __future__ import annotations
 
 import re
 import textwrap
-import tomllib
 from datetime import datetime, timedelta
 from functools import lru_cache
-from pathlib import Path
-from typing import Any
 
 from hgmem.text import words
-
-WORDS: dict[str, Any] = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
-CORE = frozenset(predicate for predicates in WORDS["sections"].values() for predicate in predicates)
-"""The predicates of the main facts of a life."""
 
 # Not strftime, which follows the machine's locale.
 MONTHS = (

@@ -19,7 +19,6 @@ ITEMS_READ = {"Fact": 140, "Preference": 100, "Event": 50}
 PROJECTS, DETAILS = 3, 4
 MIN_STATEMENTS = 2  # about somebody who never speaks, before they get a profile
 TOPICS = 5
-_PORTRAYED = 20  # lines that a portrait is written from
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
@@ -109,5 +108,5 @@ def node(draft: Draft, person: Node, drawn: Page) -> Node:
         {"text": drawn.text},
         tuple(sorted(links)),
         shelf=draft.key("owner's profile") if person.props["owner"] else "",
-        data=msgspec.json.encode({"highlights": statements[:_PORTRAYED]}),
+        data=msgspec.json.encode({"highlights": statements}),
     )

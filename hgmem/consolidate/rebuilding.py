@@ -12,7 +12,6 @@ import msgspec
 from hgmem import schema
 from hgmem.consolidate import log, written
 from hgmem.consolidate.draft import Draft, advance
-from hgmem.consolidate.highlights import Extractive
 from hgmem.consolidate.marks import anchored
 from hgmem.consolidate.reviser import Reviser, ledger_of
 from hgmem.consolidate.turns import Prepared, Turn
@@ -38,7 +37,7 @@ def derive(
     """Write to an empty graph all that the view's messages imply, once `renew` has had each. No model runs."""
 
     def revise(job: Callable[[Reviser], None], target: View) -> Change | None:
-        reviser = Reviser(Draft(user_id, target), Extractive(), ontology)
+        reviser = Reviser(Draft(user_id, target), ontology)
         job(reviser)
         return reviser.draft.change("")
 

@@ -20,9 +20,6 @@ from hgmem.consolidate.resolved_claims import statements_of
 from hgmem.consolidate.turns import Arrival, Turn
 from hgmem.graph import Node
 from hgmem.ontology import Ontology
-from hgmem.records import Summariser
-
-GROWTH = 1.05  # topics are found afresh when the log has grown by this factor, so their cost per message is flat
 
 
 class Merge(msgspec.Struct, frozen=True):
@@ -44,8 +41,6 @@ class Ledger(msgspec.Struct):
     """Where the user's ontology differs from the default."""
     arrived: int = 0
     """How many messages have ever been added."""
-    clustered: int = 0
-    """What `arrived` was when the topics were last found."""
     extractors: dict[str, int] = {}
     """How many of the stored analyses each extractor made."""
     expiring: int = 0
@@ -76,10 +71,6 @@ class Ledger(msgspec.Struct):
                 self.expiring += sign * ("expires_at" in turn.node.props)
         self.extractors = dict(sorted((+extractors).items()))
 
-    @property
-    def due(self) -> bool:
-        return self.arrived > self.clustered * GROWTH
-
 
 def ledger_of(draft: Draft) -> Ledger:
     user = draft.one(draft.id("User"))
@@ -89,15 +80,13 @@ def ledger_of(draft: Draft) -> Ledger:
 class Reviser:
     """Applies changes to a draft, touching only what depends on them.
 
-    The outcome is what deriving everything again would give, except that new episodes only join the existing
-    topics until `settle` finds those afresh.
+    The outcome is what deriving everything again would give.
     """
 
-    def __init__(self, draft: Draft, summariser: Summariser, ontology: Ontology | None = None) -> None:
+    def __init__(self, draft: Draft, ontology: Ontology | None = None) -> None:
         """With no ontology, the one stored with the user stays in force."""
         self.draft = draft
         self.ledger = ledger_of(draft)
-        self.summariser = summariser
         self.resolver = self._resolve(Postings(draft, references.DECODER))
         if ontology is not None:
             self.ledger.ontology = ontologies.changes(ontology)
@@ -124,19 +113,12 @@ class Reviser:
             draft.put(turn.node)
         for turn in removed:
             draft.delete(turn.id)
-        people = self._revise_knowledge([*before, *reresolved], old_resolver, [*added, *changed])
-        summaries.revise(self, added, removed, changed, people)
+        self._revise_knowledge([*before, *reresolved], old_resolver, [*added, *changed])
+        summaries.revise(self, added, removed, changed)
         self._save()
         if (targets := entities.merge_targets(draft, self.resolver)) != self.ledger.targets:
             self.ledger.targets = targets
             self.revise()
-
-    def settle(self, *, always: bool = False) -> None:
-        """Find the topics afresh, if that is due."""
-        if always or self.ledger.due:
-            summaries.settle(self)
-            self.ledger.clustered = self.ledger.arrived
-            self._save()
 
     def _resolve(self, postings: Postings[Ref]) -> EntityResolver:
         ledger = self.ledger
@@ -161,16 +143,14 @@ class Reviser:
             nodes = [*draft.holders("Message", moved), *evidence.values()]
         return [turn for turn in _others(nodes, before) if _reading(turn, old) != _reading(turn, new)]
 
-    def _revise_knowledge(self, before: list[Turn], old_resolver: EntityResolver, after: list[Turn]) -> set[str]:
-        """Returns the entities whose profiles may have changed."""
+    def _revise_knowledge(self, before: list[Turn], old_resolver: EntityResolver, after: list[Turn]) -> None:
         unsaid, said = (
             [keyed(said, resolver.ontology) for turn in turns for said in statements_of(turn, resolver)]
             for turns, resolver in ((before, old_resolver), (after, self.resolver))
         )
         old, new = entities.tally(before, unsaid, old_resolver), entities.tally(after, said, self.resolver)
         entities.update(self.draft, old, new)
-        named = {id_ for id_, form in (*old, *new) if form.kind != "concept" or form.merged}
-        return named | items.update(self.draft, unsaid, said, self.ontology)
+        items.update(self.draft, unsaid, said, self.ontology)
 
     def _save(self) -> None:
         props = properties(owner=next(iter(self.ledger.owners), None))

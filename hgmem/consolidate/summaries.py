@@ -16,11 +16,10 @@ if TYPE_CHECKING:
     from hgmem.consolidate.reviser import Reviser
 
 
-def revise(
-    reviser: Reviser, added: Sequence[Turn], removed: Sequence[Turn], changed: Sequence[Turn], people: set[str]
-) -> None:
+def revise(reviser: Reviser, added: Sequence[Turn], removed: Sequence[Turn], changed: Sequence[Turn]) -> None:
     """To follow the revision of the entities and items."""
     draft = reviser.draft
+    written.withdraw(draft, removed)
     outdated, stretches = recutting.update(draft, added, removed)
     old = {node.id: node for node in outdated}
     differences = draft.differences()
@@ -63,7 +62,3 @@ def _retitled(draft: Draft, differences: Sequence[tuple[Node | None, Node | None
     for old, new in differences:
         if old and new and new.label == "Conversation" and old.props.get("title") != new.props.get("title"):
             yield log.thread_of(new.data).first
-
-
-def settle(reviser: Reviser) -> None:
-    """Nothing lags any more."""

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity, speaker_ref
+from hgmem.consolidate.entities import mentions_of
+from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity
 from hgmem.consolidate.highlights import Highlight
-from hgmem.consolidate.phrasing import WORDS, clipped, gist, listed
+from hgmem.consolidate.phrasing import clipped, gist, listed
+from hgmem.consolidate.references import speaker_ref
 from hgmem.consolidate.turns import Turn
 
 WIDTH, TERMS = 80, 3
-_VAGUE = frozenset(WORDS["vague"])
 _AREA_NAMES = {"people": "Family and friends", "self": "Personal", "tech": "Technology", "arts": "Arts and culture"}
 
 
@@ -39,9 +40,9 @@ def terms(
     speakers = {resolver.who(None, speaker_ref(turn)).id for turn in turns}
     found: dict[str, Term] = {}
     for turn, closeness in zip(turns, typical, strict=True):
-        mentioned = (resolver.who(mention, speaker_ref(turn)) for mention in turn.notes.analysis.mentions)
+        mentioned = (resolver.who(mention, speaker_ref(turn)) for mention in mentions_of(turn))
         for who in dict.fromkeys(mentioned):
-            if who.id not in speakers and who.name and who.name.casefold() not in _VAGUE:
+            if who.id not in speakers:
                 term = found.setdefault(who.id, Term(who))
                 term.merit += 0.5 + closeness
                 term.messages.append(turn.id)

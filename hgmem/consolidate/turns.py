@@ -44,6 +44,8 @@ class Notes(msgspec.Struct, frozen=True, omit_defaults=True):
     uses: int = 0
     staged: bytes = b""
     """What an unfinished rebuild has made of it, which is not in force yet."""
+    seen_by: tuple[str, ...] = ()
+    """The episodes, summaries and profiles whose text an LLM wrote in a call that showed it this message."""
 
 
 class Prepared(NamedTuple):

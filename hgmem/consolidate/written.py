@@ -6,19 +6,20 @@ holds only while all that went into it is unchanged, so erasure removes it witho
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.highlights import Highlight
-from hgmem.consolidate.turns import relinked
+from hgmem.consolidate.turns import Turn, relinked
 from hgmem.graph import Link, Node, digest
 from hgmem.records import Statement
 
 SUMMARISER = "summariser"
 LABELS = ("Episode", "Summary", "Profile")
+_PORTRAYED = 15  # a profile's weightiest statements
 _KEY = "written"
 
 
@@ -32,8 +33,16 @@ class Brief(NamedTuple):
     """Weightiest first."""
     members: tuple[str, ...]
     """An episode's messages."""
-    basis: str
-    """Differs whenever the statements or members do."""
+    retracted: tuple[str, ...]
+
+    @property
+    def basis(self) -> str:
+        """Differs whenever the statements or members do."""
+        return digest(*sorted(f"{one.message_id} {one.when} {one.text}" for one in self.statements), self.membership)
+
+    @property
+    def membership(self) -> str:
+        return digest(*self.members, "", *self.retracted)
 
 
 class Overlay(msgspec.Struct, frozen=True):
@@ -44,7 +53,8 @@ class Overlay(msgspec.Struct, frozen=True):
     sources: tuple[str, ...]
     """The messages that went into it."""
     basis: str
-    statements: tuple[Highlight, ...] = ()
+    """That of its brief, or only the brief's membership if it was written from the messages themselves."""
+    statements: tuple[str, ...] = ()
     """A portrait's, since it outlasts changes to the rest of its profile."""
 
 
@@ -79,14 +89,9 @@ def overlay_of(node: Node | None) -> Overlay | None:
 def brief(node: Node) -> Brief:
     """Of an Episode, Summary or Profile."""
     data = _data(node)
-    said = (f"{one.message} {one.when} {one.text}" for one in data.highlights)
-    return Brief(
-        node.id,
-        node.props.get("kind", node.label.lower()),
-        [one.statement for one in data.highlights],
-        data.members,
-        digest(*sorted(said), *data.members, *data.retracted),
-    )
+    highlights = data.highlights[:_PORTRAYED] if node.label == "Profile" else data.highlights
+    kind = node.props.get("kind", node.label.lower())
+    return Brief(node.id, kind, [one.statement for one in highlights], data.members, data.retracted)
 
 
 def briefs(nodes: Iterable[Node]) -> list[Brief]:
@@ -96,19 +101,32 @@ def briefs(nodes: Iterable[Node]) -> list[Brief]:
 
 
 def apply(
-    draft: Draft, given: Brief, text: str, *, title: str = "", author: str = SUMMARISER, read_members: bool = False
+    draft: Draft, given: Brief, text: str, *, title: str = "", author: str = SUMMARISER, read: bool = False
 ) -> bool:
     """Put a writer's text in place, unless the node has changed since the brief.
 
-    A profile's text is a portrait, which goes at its top. `read_members`: the writer saw all an episode's messages.
+    A profile's text is a portrait, which goes at its top. `read`: the writer saw all an episode's messages.
     """
     node = draft.one(given.id)
     if node is None or brief(node).basis != given.basis:
         return False
-    sources = {one.message_id for one in given.statements} | set(given.members if read_members else ())
-    statements = _data(node).highlights if node.label == "Profile" else ()
-    draft.put(laid_over(plain(node), Overlay(author, title, text, tuple(sorted(sources)), given.basis, statements)))
+    sources = tuple(sorted(given.members if read else {one.message_id for one in given.statements}))
+    statements = tuple(one.text for one in given.statements) if node.label == "Profile" else ()
+    overlay = Overlay(author, title, text, sources, given.membership if read else given.basis, statements)
+    draft.put(laid_over(plain(node), overlay))
     return True
+
+
+def note_seen(draft: Draft, message_ids: Iterable[str], written_ids: Sequence[str]) -> None:
+    """Texts that were written in one call could hold words from any of its messages."""
+    for turn in map(Turn.of, draft.get(message_ids).values() if written_ids else ()):
+        draft.put(turn.noting(seen_by=tuple(sorted({*turn.notes.seen_by, *written_ids}))).node)
+
+
+def withdraw(draft: Draft, erased: Iterable[Turn]) -> None:
+    """Go back to extractive text wherever the writer saw one of these messages."""
+    for node in draft.get({id_ for turn in erased for id_ in turn.notes.seen_by}).values():
+        draft.put(plain(node))
 
 
 def laid_over(node: Node, overlay: Overlay) -> Node:
@@ -119,7 +137,8 @@ def laid_over(node: Node, overlay: Overlay) -> Node:
         props = {"text": overlay.text} | ({"title": overlay.title} if overlay.title else {})
     written = _Written(overlay, {name: node.props[name] for name in props}, node.others("QUOTES"))
     data = msgspec.json.encode({**_fields(node.data), _KEY: written})
-    node = relinked(node, (), [Link("QUOTES", id_) for id_ in overlay.sources])
+    if node.label != "Profile":  # which reaches its messages through its items
+        node = relinked(node, (), [Link("QUOTES", id_) for id_ in overlay.sources])
     return node._replace(props={**node.props, **props}, data=data)
 
 
@@ -144,8 +163,8 @@ def carry(fresh: Node, stored: Node | None) -> Node:
     if overlay is None:
         return fresh
     if fresh.label == "Profile":
-        shown = {(one.message, one.text) for one in _data(fresh).highlights}
-        holds = all((one.message, one.text) in shown for one in overlay.statements)
+        holds = {one.text for one in _data(fresh).highlights}.issuperset(overlay.statements)
     else:
-        holds = overlay.basis == brief(fresh).basis
+        now = brief(fresh)
+        holds = overlay.basis in (now.basis, now.membership)
     return laid_over(plain(fresh), overlay) if holds else fresh

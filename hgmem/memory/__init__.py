@@ -13,8 +13,9 @@ from hgmem.memory.curation import Curation
 from hgmem.memory.ingestion import Ingestion
 from hgmem.memory.inspection import Inspection
 from hgmem.memory.listing import Listing
+from hgmem.memory.llm import Consulting
 from hgmem.memory.maintenance import Maintenance
-from hgmem.memory.retrieval import Retrieval
+from hgmem.models.llm import Model, checked
 from hgmem.ontology import load as load_ontology
 from hgmem.pipeline import arguments, sources
 from hgmem.pipeline.engine import Engine
@@ -54,7 +55,7 @@ def cookbook() -> dict[str, Recipe]:
     return cypher.cookbook()
 
 
-class Memory(Ingestion, Retrieval, Listing, Inspection, Curation, Maintenance):
+class Memory(Ingestion, Consulting, Listing, Inspection, Curation, Maintenance):
     """The memories of any number of users, in a file or in Neo4j. Safe to share between threads.
 
     Args:
@@ -67,7 +68,7 @@ class Memory(Ingestion, Retrieval, Listing, Inspection, Curation, Maintenance):
         reranker: The name of a cross-encoder to refine searches.
         workers: Processes for a large ingest. By default one for each core, with the default models.
         ontology: A TOML file of more kinds and relationship types, or other cardinalities.
-        llm: An `LLM`, for `enrich` and `ask`.
+        llm: An `LLM` or a function from a prompt to its reply, for `enrich` and `ask`.
     """
 
     def __init__(
@@ -82,13 +83,14 @@ class Memory(Ingestion, Retrieval, Listing, Inspection, Curation, Maintenance):
         reranker: str | None = None,
         workers: int | None = None,
         ontology: Path | None = None,
-        llm: Any = None,
+        llm: Model | None = None,
     ) -> None:
         db = os.environ.get("NEO4J_URI") if db is None else db
         if not isinstance(db, str | os.PathLike):
             raise InputError("Name a store: a file such as 'chats.hgmem', or a neo4j:// URI (or set NEO4J_URI).")
         workers = None if workers is None else arguments.count(workers, "workers")
         terms = None if ontology is None else load_ontology(ontology)
+        llm = checked(llm)
         self._address = db, auth, database
         store = open_store(*self._address)
         try:

@@ -7,15 +7,15 @@ import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from hgmem import forks
 from hgmem.consolidate.draft import Draft
-from hgmem.consolidate.highlights import Extractive
 from hgmem.consolidate.reviser import Reviser
 from hgmem.errors import InputError, StoreError
 from hgmem.extract import SpacyExtractor
 from hgmem.graph import Change, Store, View, is_shadow
+from hgmem.models.llm import Model
 from hgmem.ontology import Ontology
 from hgmem.pipeline import summarising
 from hgmem.pipeline.executors import Workers
@@ -43,7 +43,7 @@ class Engine:
         reranker: str | None = None,
         workers: int | None = None,
         ontology: Ontology | None = None,
-        llm: Any = None,
+        llm: Model | None = None,
     ) -> None:
         self.store = store
         self.embedder = embedder_named(embedder) if isinstance(embedder, str) else embedder
@@ -107,7 +107,7 @@ class Engine:
             summarising.rewrite(self, user_id, changes[-1].put)
 
     def reviser(self, user_id: str, view: View) -> Reviser:
-        return Reviser(Draft(user_id, view), Extractive(), self.ontology)
+        return Reviser(Draft(user_id, view), self.ontology)
 
     def revise(self, user_id: str, job: Callable[[Reviser], T]) -> T:
         """Run a job on an existing user's graph, and commit what it did."""

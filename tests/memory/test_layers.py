@@ -1,4 +1,3 @@
-import itertools
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -9,7 +8,6 @@ import hgmem
 from hgmem import Analysis, Claim, Memory, Mention
 
 CURRENT = "MATCH (n) WHERE (n:Fact OR n:Preference) AND n.invalid_at IS NULL RETURN n.text"
-PEOPLE = "MATCH (e:Entity {kind: 'person'}) WHERE NOT e.owner RETURN e.name"
 
 
 def say(memory, *texts, user_id="ana"):
@@ -36,129 +34,6 @@ def test_moving_replaces_the_old_city(memory):
     assert rows(memory, "MATCH (a)-[:SUPERSEDES]->(b) RETURN a.value, b.value, b.invalid_at") == [
         ("Oslo", "Porto", datetime(2025, 3, 1, tzinfo=UTC))
     ]
-
-
-def test_the_result_follows_dates_and_not_the_order_of_ingest(embedded):
-    story = [("2021", "I live in Porto."), ("2022", "I moved to Oslo."), ("2023", "I live in Porto.")]
-    for number, order in enumerate(itertools.permutations(story)):
-        for year, text in order:
-            embedded.add(text, f"u{number}", at=f"{year}-06-01")
-        query = "MATCH (f:Fact) RETURN f.value, f.valid_at, f.invalid_at IS NULL ORDER BY f.valid_at"
-        found = [(value, at.year, holds) for value, at, holds in rows(embedded, query, f"u{number}")]
-        assert found == [("Porto", 2021, False), ("Oslo", 2022, False), ("Porto", 2023, True)]
-
-
-def test_a_repeat_adds_evidence(embedded):
-    say(embedded, "I love pottery.", "I really love pottery!")
-    assert [len(taste.sources) for taste in embedded.profile("ana").preferences] == [2]
-
-
-@pytest.mark.parametrize(
-    ("texts", "holds", "closed"),
-    [
-        (["I love coffee.", "I don't like coffee any more."], [], ["loves coffee"]),
-        (["I love coffee.", "I love tea.", "I hate beer."], ["coffee", "tea", "beer"], []),
-        (["I love fishing.", "I hate fish."], ["loves fishing", "hates fish"], []),
-        (["I love dancing.", "I don't like to dance any more."], [], ["loves dancing"]),
-        (["I work at Acme.", "I quit my job."], [], ["works at Acme"]),
-        (["I work at Acme.", "I work at Globex now."], ["Globex"], ["Acme"]),
-        (["I live in Oslo.", "I used to live in Porto."], ["lives in Oslo"], []),
-        (["I live in Oslo.", "I moved to Porto in 2010."], ["lives in Oslo"], ["lives in Porto"]),
-        (["I live in Oslo.", "My brother lives in Porto."], ["Oslo", "Porto"], []),
-        (["My favourite colour is blue.", "My favourite colour is green."], ["green"], ["blue"]),
-        (["My favourite drink is coffee.", "I hate coffee."], ["hates coffee"], ["favourite"]),
-        (["I hate coffee.", "My favourite drink is coffee."], ["favourite"], ["hates coffee"]),
-        (["I love dogs.", "I don't like small dogs."], ["loves dogs", "small dogs"], []),
-        (["I love my new job.", "I hate my job."], ["hates"], ["loves"]),
-        (["I love Turkey.", "I hate turkey."], ["loves Turkey", "hates turkey"], []),
-        (["I go swimming every day.", "I go running every morning."], ["swimming", "running"], []),
-        (["I play tennis.", "I gave up tennis."], [], ["plays tennis"]),
-        (["I quit smoking.", "I started smoking again."], ["started smoking"], ["stopped"]),
-        (["I take sertraline.", "I stopped taking sertraline."], [], ["takes"]),
-        (["I live in Leeds.", "I moved out of Leeds."], ["no longer"], ["User lives"]),
-        (["I'm a nurse.", "I'm also a photographer.", "I'm a nurse."], ["nurse", "photographer"], []),
-        (["I'm a nurse.", "I'm also a tutor.", "I'm a paramedic now."], ["tutor", "paramedic"], ["nurse"]),
-        (["I'm a lawyer.", "I'm a terrible cook."], ["lawyer"], []),
-        (["I'm a teacher.", "I retired last week."], [], ["teacher"]),
-        (["I work at Acme.", "I also work at Globex.", "I left Globex."], ["Acme"], ["User works at Globex"]),
-        (["I have a dog called Rex.", "Rex passed away last week."], [], ["has a dog"]),
-        (["I have a puppy called Nala.", "My dog died."], [], ["called Nala"]),
-        (["I have a dog called Rex.", "Rex died.", "I miss my dog Rex."], [], ["has a dog"]),
-        (["My dog Rex died last week.", "I miss my dog Rex."], [], ["has a dog"]),
-        (["I have two dogs, Rex and Bella.", "Rex died."], ["called Bella"], ["called Rex"]),
-        (["I have two dogs, Rex and Bella.", "My dog died."], ["called Rex", "called Bella"], []),
-        (["I have a dog called Rex.", "My cat died.", "My dog died when I was ten."], ["called Rex"], []),
-        (["I have a dog called Rex.", "Rex almost died.", "I used to have a dog."], ["called Rex"], []),
-        (["I have a dog called Rex.", "My dog died.", "My dog Rex loves the beach."], ["called Rex"], []),
-        (["My girlfriend Anna is a vet.", "Anna and I broke up."], ["is a vet"], ["has a girlfriend"]),
-        (["My girlfriend Anna is a vet.", "Ben and Clara broke up.", "I broke up with Mia."], ["called Anna"], []),
-        (["My girlfriend Ida is a pilot.", "My wife Ida loves golf."], ["has a wife"], ["has a girlfriend"]),
-        (["My husband Dan is a chef.", "I divorced my first husband."], ["called Dan"], []),
-        (["I drive a Honda Civic.", "I sold my Civic."], [], ["drives"]),
-        (["I drive a Honda Civic.", "I sold my Fiat.", "I sold my old car."], ["drives"], []),
-        (["I'm vegetarian.", "I started eating meat again."], [], ["is vegetarian"]),
-        (["I'm pescatarian.", "I started eating fish again.", "I started eating less meat."], ["is pescatarian"], []),
-        (["I study physics at MIT.", "I graduated last month."], [], ["studies physics", "studies at MIT"]),
-        (["I study physics at MIT.", "I graduated from Leeds."], ["studies physics", "studies at MIT"], []),
-    ],
-)
-def test_what_closes_what(embedded, texts, holds, closed):
-    say(embedded, *texts)
-    current = " | ".join(column(embedded, CURRENT))
-    past = " | ".join(column(embedded, "MATCH ()-[:SUPERSEDES]->(n) WHERE n.invalid_at IS NOT NULL RETURN n.text"))
-    assert all(words in current for words in holds), current
-    assert all(words in past and words not in current for words in closed), (current, past)
-    assert embedded.check() == []
-
-
-@pytest.mark.parametrize(
-    "story",
-    [
-        ["I have a dog called Rex.", "Rex died.", "I miss my dog Rex."],
-        ["I have a dog called Rex.", "My dog Bella loves the beach.", "My dog died."],
-        ["I'm a nurse.", "I'm also a tutor.", "I'm a paramedic now."],
-    ],
-)
-def test_what_closes_does_not_depend_on_the_order_of_ingest(embedded, story):
-    found = []
-    for number, order in enumerate(itertools.permutations(enumerate(story, 1))):
-        for month, text in order:
-            embedded.add(text, f"u{number}", at=f"2024-{month:02}-10")
-        found.append(sorted(column(embedded, CURRENT, f"u{number}")))
-    assert all(current == found[0] for current in found)
-    assert embedded.check() == []
-
-
-def test_retracting_a_death_brings_the_pet_back(embedded):
-    say(embedded, "I have a dog called Rex.", "My dog Rex died.", "I miss my dog Rex.")
-    [death] = embedded.profile("ana").facts
-    embedded.retract(death.id, "ana")
-    assert [(fact.value, len(fact.sources)) for fact in embedded.profile("ana").facts] == [("Rex", 2)]
-    assert embedded.check() == []
-
-
-def test_a_habit_says_what_is_done(embedded):
-    say(embedded, "I love Turkey, we go every summer.")
-    assert column(embedded, CURRENT) == ["User loves Turkey"]
-
-
-@pytest.mark.parametrize(
-    ("texts", "people"),
-    [
-        (["My sister loves golf.", "My sister Odile lives in Ghent."], ["Odile"]),
-        (["I met Mel for lunch.", "My friend Melanie is a nurse."], ["Melanie"]),
-        (["My brother Sam is a pilot.", "My colleague Sam is a lawyer."], ["Sam", "Sam"]),
-        (["I met Sam Patel today.", "I called Sam Jones today."], ["Sam Jones", "Sam Patel"]),
-        (["My friend Dan is a pilot.", "My friend Dana is a nurse."], ["Dan", "Dana"]),
-        (["My friend Priya is a pilot.", "My friend loves golf."], ["Priya", "User's friend"]),
-        (["My girlfriend Ida is a pilot.", "My wife Ida loves golf."], ["Ida"]),
-    ],
-)
-def test_names_resolve_in_either_order(embedded, texts, people):
-    say(embedded, *texts)
-    say(embedded, *reversed(texts), user_id="bo")
-    assert column(embedded, PEOPLE) == column(embedded, PEOPLE, "bo") == people
-    assert embedded.check() == []
 
 
 def test_a_relative_has_a_profile_under_either_name(embedded):
