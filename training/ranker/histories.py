@@ -32,7 +32,8 @@ def everything() -> dict[str, list[History]]:
         "chats": [_chat(name, entry) for name, entry in listed.items() if name not in helped],
         "help": [_help(name, listed[name], asides[i :: len(helped)]) for i, name in enumerate(helped)],
         "texting": load(INVENTED / "texting.json"),
-        "projects": load(INVENTED / "technical.json") + [*map(_project, sorted(INVENTED.glob("projects/*.txt")))],
+        "news": [*map(_script, sorted(INVENTED.glob("news/*.txt")))],
+        "projects": load(INVENTED / "technical.json") + [*map(_script, sorted(INVENTED.glob("projects/*.txt")))],
         "notes": list(_notes()),
     }
 
@@ -73,7 +74,8 @@ def _reply(request: str, following: str) -> str:
     return "Here is some help. " + re.sub(r"[\w']+", lambda word: _TURNED.get(word[0].lower(), word[0]), text)
 
 
-def _project(path: Path) -> History:
+def _script(path: Path) -> History:
+    """Lines of `== day`, `id request > reply`, `id Name: words` and `? kind | question | evidence`."""
     messages: Messages = []
     asked, day = [], ""
     for line in path.read_text(encoding="utf-8").splitlines():
@@ -82,6 +84,9 @@ def _project(path: Path) -> History:
             day = rest
         elif mark == "?":
             asked.append(tuple(rest.split(" | ")))
+        elif path.parent.name == "news":
+            name, _, text = rest.partition(": ")
+            messages.append({"id": mark, "name": name, "content": text, "conversation": day, "at": f"{day}T10:00:00"})
         else:
             text, _, reply = rest.partition(" > ")
             messages += _turn(mark, text, reply, day, f"{day}T10:00:00")
