@@ -26,7 +26,11 @@ ITEMS = ("Event", "Fact", "Preference")
 
 def describe() -> str:
     """The schema in a few lines, for a person or an agent about to write Cypher."""
-    lines = [f"(:{label} {{{', '.join(['id', 'user_id', *spec['properties']])}}})" for label, spec in LABELS.items()]
+    public = {label: spec for label, spec in LABELS.items() if label not in PRIVATE}
+    lines = [f"(:{label} {{{', '.join(['id', 'user_id', *spec['properties']])}}})" for label, spec in public.items()]
+    predicates = tomllib.loads((FOLDER / "ontology.toml").read_text(encoding="utf-8"))["predicates"].values()
+    types = "|".join(dict.fromkeys(one["relationship"] for one in predicates if "relationship" in one))
+    lines.append(f"(Entity)-[:{types} {{item, valid_at, invalid_at, role}}]->(Entity)")
     for name, spec in RELATIONSHIPS.items():
         arrow = f"-[:{name}{' {text}' if 'text' in spec else ''}]->"
         lines.append(", ".join(f"({start}){arrow}({end})" for start, end in spec["pairs"]))

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 from hgmem import forks
 from hgmem.consolidate.draft import Draft
-from hgmem.consolidate.reviser import Reviser
+from hgmem.consolidate.reviser import Reviser, ledger_of
 from hgmem.errors import InputError, StoreError
 from hgmem.extract import SpacyExtractor
 from hgmem.graph import Change, Store, View, is_shadow
 from hgmem.models.llm import Model
-from hgmem.ontology import Ontology
+from hgmem.ontology import DEFAULT, Ontology
 from hgmem.pipeline import summarising
 from hgmem.pipeline.executors import Workers
 from hgmem.pipeline.indexes import Indexes
@@ -50,6 +50,7 @@ class Engine:
         if extractor is None or isinstance(extractor, str):
             extractor = SpacyExtractor(extractor, ontology)
         self.extractor = extractor
+        self._extended = SpacyExtractor()
         self.summariser = summariser
         self.ontology = ontology
         """The caller's. With none, each user keeps the one that was stored with them."""
@@ -82,7 +83,16 @@ class Engine:
 
     def models(self, user_id: str) -> Models:
         recorded = self.store.read(user_id, lambda view: view.head.model) or self.store.model()
-        return Models(self.extractor, choose_embedder(self.embedder, recorded))
+        return Models(self._extractor_for(user_id), choose_embedder(self.embedder, recorded))
+
+    def _extractor_for(self, user_id: str) -> Extractor:
+        """The built-in one recognises the names and patterns of the ontology that is stored with the user."""
+        if self.ontology is not None or type(self.extractor) is not SpacyExtractor:
+            return self.extractor
+        stored = self.store.read(user_id, lambda view: ledger_of(Draft(user_id, view)).terms)
+        if stored is not DEFAULT and stored != self._extended.ontology:  # the same one keeps its workers
+            self._extended = SpacyExtractor(self.extractor.model, stored)
+        return self.extractor if stored is DEFAULT else self._extended
 
     def warm(self, user_id: str | None) -> None:
         embedder = choose_embedder(self.embedder, self.store.model())

@@ -32,7 +32,13 @@ ANSWERS = [
 
 def tie(subject, predicate, type_, object_, text, **props):
     ends = (Link(link, node_id("Entity", "ana", name)) for link, name in (("SUBJECT", subject), ("OBJECT", object_)))
-    props |= {"text": text, "predicate": predicate, "value": object_, "relationship": type_, "valid_at": day(2025, 4, 1)}
+    props |= {
+        "text": text,
+        "predicate": predicate,
+        "value": object_,
+        "relationship": type_,
+        "valid_at": day(2025, 4, 1),
+    }
     return Node(node_id("Fact", "ana", text), "Fact", props | {"confidence": 0.9}, tuple(ends))
 
 
