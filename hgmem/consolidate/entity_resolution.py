@@ -72,6 +72,8 @@ class EntityResolver:
             return self.entity(self.sense(ref))
         name = mention.name or mention.text
         named = self.senses(names.fold(name)).get(CAPITALISED_NOUN if mention.text[:1].isupper() else NOUN)
+        if not named and mention.text[:1].isupper() and gist(mention.text) == gist(name):  # "Ines" is no plural
+            named = self.senses(names.fold(mention.text)).get(CAPITALISED_NOUN)
         return self.entity(named or concept(name))
 
     @property
