@@ -39,7 +39,9 @@ def keyed(said: ResolvedClaim, ontology: Ontology) -> ResolvedClaim:
         rival = [slot_key(said.claim.rival_slot)] if said.claim.rival_slot else []
         home, seeks = slot_key(said.claim.slot) if said.claim.slot else said.former_id, [*bridge, *rival]
     own = digest(said.subject.id, *home)
-    sought = {digest(said.subject.id, *key) for key in seeks} - {own}
+    sought = {digest(said.subject.id, *key) for key in seeks}
+    if not (said.claim.ends or said.claim.corrects):  # only these look for what is listed at their own home
+        sought.discard(own)
     also = {digest(said.subject.id, *key) for key in listed} - {own}
     # A correction may not name what it corrects, but it follows soon.
     sitting = int(said.at.timestamp()) // 3600 if said.at else -1 - said.arrival // 32

@@ -144,8 +144,8 @@ def _level(said: ResolvedClaim, predicate: Predicate) -> int:
     """Values at different levels hold together: one lives in a flat, in Norway and in Oslo."""
     if not predicate.objects:
         return 0
-    if not _fits(said, predicate) or said.claim.slot == "dwelling":
-        return -1
+    if said.claim.slot == "dwelling" or not _fits(said, predicate):
+        return 0 if said.object and said.object.kind != "concept" else -1
     if "place" in predicate.objects and names.fold(said.claim.value).removeprefix("the ") in names.REGIONS:
         return 1
     named = said.object.kind != "concept" if said.object else said.claim.value[:1].isupper()

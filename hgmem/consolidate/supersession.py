@@ -37,12 +37,14 @@ class _Replay:
     def withdraw(self, said: ResolvedClaim) -> None:
         """It never held, so it closes nothing."""
         peers = [old for old in self._withdrawn[said.home] if old.first.correction == said.correction]
+        peers = [old for old in peers if old.first.home == said.home]
         if version := self._judge(said, peers).repeats:
             version.add(said)
         else:
             version = self._begin(said)
             version.closed, version.invalid_at = True, version.valid_at
-            self._withdrawn[said.home].append(version)
+            for key in (said.home, *said.listed):
+                self._withdrawn[key].append(version)
 
     def play(self, said: ResolvedClaim) -> None:
         met = self._near(self._met, said, (said.home, *said.seeks))
@@ -113,7 +115,7 @@ class _Replay:
             return
         for old in (old for key in (said.home, *said.seeks) for old in self._withdrawn.get(key, ())):
             last = old.statements[-1]
-            own = last.message == said.message if said.entered else last.mistaken
+            own = (last.message, last.home) == (said.message, said.home) if said.entered else last.mistaken
             if last.correction == "corrected" and own and old not in version.supersedes:
                 version.supersedes.append(old)
 

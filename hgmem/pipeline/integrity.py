@@ -31,6 +31,7 @@ _REQUIRED = {
 # The other layers' wording depends on the summariser.
 _EXACT: dict[str, Callable[[bytes], object]] = {
     "Message": bytes,
+    "Posting": bytes,
     "Entity": entities.forms_in,
     **dict.fromkeys(schema.ITEMS, items.statements_in),
 }
