@@ -28,9 +28,10 @@ def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
 @options.user
 @click.option("--me", metavar="NAME", help="The speaker who is you, in a human chat.")
 @click.option("--timezone", default="UTC", metavar="ZONE", help="Where you were, such as Europe/Oslo. Default: UTC.")
-@click.option("--format", metavar="NAME", help="The format, if it is not recognised.")
+@click.option("--format", metavar="NAME", help="The format, if it is not recognised, or markdown for notes.")
 @click.option("--date-order", metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/25.")
 @click.option("--columns", multiple=True, callback=_columns, metavar="FIELD=HEADER,...", help="A table's columns.")
+@click.option("--encoding", metavar="NAME", help="Such as utf-8 or cp1252, if it is detected wrongly.")
 @options.metadata
 @options.expires_at
 @click.option("--dry-run", is_flag=True, help="Show the format, speakers, dates and counts, and store nothing.")
@@ -69,7 +70,7 @@ def ingest(
     if many and (metadata or expires_at):
         raise click.UsageError("--metadata and --expires-at are for one user's ingest. Leave out --per-user.")
     if dry_run:
-        found = library.preview(path, **reading)
+        found = library.preview(path, timezone=timezone, **reading)
         (output.say_json if as_json else _say_preview)(found)
         sys.exit(any(problem.fatal for problem in found.problems))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, Self
 
 from hgmem import readers
@@ -37,15 +38,21 @@ def read(
     format: str | None = None,
     date_order: str | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    timezone: str | tzinfo = "UTC",
 ) -> Iterator[Message]:
-    """Yield the messages of a file, zip, folder or DataFrame, storing nothing. Bad records become warnings."""
-    return readers.read(path, format=format, date_order=date_order, columns=columns)
+    """Yield the messages of a file, zip, folder or DataFrame, storing nothing. Bad records become warnings.
+
+    `timezone` only settles an abbreviation such as IST. A zoneless time stays zoneless.
+    """
+    zone = arguments.zone(timezone)
+    return readers.read(path, format=format, date_order=date_order, columns=columns, encoding=encoding, zone=zone)
 
 
-def preview(path: Path, **settings: Any) -> Preview:
+def preview(path: Path, *, timezone: str | tzinfo = "UTC", **settings: Any) -> Preview:
     """What an ingest would read. It takes the settings of `read`."""
     tally = Tally()
-    return sources.preview(readers.read(path, tally=tally, **settings), tally)
+    return sources.preview(readers.read(path, zone=arguments.zone(timezone), tally=tally, **settings), tally)
 
 
 def cookbook() -> dict[str, Recipe]:

@@ -39,6 +39,7 @@ class Ingestion(Base):
         progress: Progress | None = None,
         metadata: Mapping[str, Any] | None = None,
         expires_at: When | None = None,
+        encoding: str | None = None,
     ) -> Report:
         """Store what is new in a file, zip, folder or DataFrame.
 
@@ -47,7 +48,15 @@ class Ingestion(Base):
         `metadata` and `expires_at` are as in `add`.
         """
         tally, options = Tally(), _options(me, timezone, restore, metadata, expires_at)
-        messages = readers.read(path, format=format, date_order=date_order, columns=columns, tally=tally)
+        messages = readers.read(
+            path,
+            format=format,
+            date_order=date_order,
+            columns=columns,
+            encoding=encoding,
+            zone=options.zone,
+            tally=tally,
+        )
         return self._store(messages, user_id, tally, options, progress)
 
     def ingest_many(
@@ -61,13 +70,16 @@ class Ingestion(Base):
         restore: bool = False,
         scheduler: str | None = None,
         progress: Progress | None = None,
+        encoding: str | None = None,
     ) -> dict[str, Report]:
         """Ingest a folder that has a folder for each user, or logs with a user column, on Dask if given a scheduler.
 
         Returns a report for each user, and under "" one of whatever could not be put down to a user.
         """
         options, tallies = _options(None, timezone, restore), dict[str, Tally]()
-        reader = functools.partial(readers.read, format=format, date_order=date_order, columns=columns)
+        reader = functools.partial(
+            readers.read, format=format, date_order=date_order, columns=columns, encoding=encoding, zone=options.zone
+        )
         streams = sources.by_user(path, reader, tallies)
         if scheduler:
             reports = cluster.run(scheduler, self._address, self._engine, options, sources.grouped(streams), progress)

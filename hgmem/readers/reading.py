@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any, TypeVar
 
 from hgmem.errors import InputError
-from hgmem.readers.io import times
+from hgmem.readers.io import times, zones
 from hgmem.readers.io.files import File
 from hgmem.records import Message, Problem, Tally
 from hgmem.text.unicode import encodable
@@ -36,6 +36,8 @@ class Reading:
     shared: dict[str, Any] = field(default_factory=dict)
     """Lasts for all the files of the source."""
     position: str = ""
+    zone: tzinfo | None = None
+    """Where the owner was, which settles an abbreviation such as IST."""
 
     def skip(self, reason: str, count: int = 1) -> None:
         if count:
@@ -90,10 +92,22 @@ class Reading:
     def time(self, value: object) -> datetime | None:
         """The time that a value stands for. One that cannot be read is reported, and the message keeps none."""
         try:
+            if isinstance(value, str) and len(value) <= 100 and (name := zones.AMBIGUOUS.search(value)):
+                return self._in_zone(times.moment(value.replace(name[0], ""), self.date_order), name[1])
             return times.moment(value, self.date_order)
         except (ValueError, OverflowError) as error:
             self.problem(f"{error}; the message is kept without a time")
             return None
+
+    def _in_zone(self, at: datetime | None, name: str) -> datetime | None:
+        if at is None or at.tzinfo:
+            return at
+        if (found := zones.settled(at, name, self.zone)) is None:
+            self.note(
+                f"{name} names several time zones, so its messages keep no time. "
+                "Pass the one that it means here as --timezone (in Python, timezone=)."
+            )
+        return found
 
     def settle(self, dates: times.DateOrder) -> None:
         """Fixes `date_order` for this file from all its dates, or fails if they leave it open."""
@@ -124,3 +138,5 @@ class Format:
     """Yields each conversation oldest first. A missing `id` or `conversation` is derived from the content."""
     many_files: bool = False
     """An export is spread over files, so one of them may well hold no message."""
+    opt_in: bool = False
+    """It is read only when asked for by name."""

@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 
 from hgmem.readers.io.files import File
 
-_LOG_SUFFIXES = {".json", ".jsonl", ".ndjson", ".txt", ".csv", ".tsv"}
-_MAYBE_SUFFIXES = {"", ".zip", ".md", ".log", ".tab", ".text", ".html", ".htm"}
+_LOG_SUFFIXES = {".json", ".jsonl", ".ndjson", ".txt", ".csv", ".tsv", ".vtt"}
+_MAYBE_SUFFIXES = {"", ".zip", ".md", ".log", ".tab", ".text", ".html", ".htm", ".markdown", ".mbox", ".eml", ".srt"}
 
 # Attachments and tool output. They can look like a chat, so they are never opened.
 _NEVER = re.compile(
@@ -20,24 +20,31 @@ _NEVER = re.compile(
         | 0000\d{4}-[^/]* | DOC-\d{8}-WA\d+[^/]*  # WhatsApp
         | (chat_\d+|ChatExport[^/]*|(inbox|archived_threads|e2ee_cutover)/[^/]+)/files/.*  # Telegram and Meta
         | __uploads/.* | [^/]*\.json_Files/.*  # Slack and Discord
+        | prod-mc-asset-server/.*  # Grok
+        | session-state/[^/]+/(plan\.md | (checkpoints|files)/.*)  # Copilot CLI
     ) $"""
 )
 # Folders that hold nothing but one service's export.
 _EXPORT_FOLDERS = re.compile(
     r"""(?x) Takeout | your_\w+_activity | your_activity_across_facebook | (personal|profile|ads|logged)_information
-    | security_and_login_information | .*WhatsApp.*\.zip"""
+    | security_and_login_information | .*WhatsApp.*\.zip
+    | (conversations|memories|projects|design_chats|feedback|light_metadata)-\d{3}(\.zip)?"""
 )
 # Files that show an export to be unpacked in their folder, perhaps among other things.
-_EXPORT_FILES = re.compile(r"chat\.html|export_manifest\.json|channels\.json|start_here\.html|your_\w+_activity")
+_EXPORT_FILES = re.compile(
+    r"chat\.html|export_manifest\.json|channels\.json|start_here\.html|your_\w+_activity|prod-grok-backend\.json"
+)
 _CHAT_NAMES = re.compile(r"(conversations(-\d+)?|message_\d+|\d{4}-\d\d-\d\d)\.json|_chat\.txt")
 _SIDE_NAMES = re.compile(
     r"""(?xi) (readme | license | no-data) \.txt | (
         user | user_settings | sora | shopping | group_chats  # ChatGPT
-        | users | projects | memories  # Claude.ai
+        | users | projects | memories | login_history  # Claude.ai
+        | group_info | user_info  # Google Chat
         | org_users | channels | groups | dms | mpims | canvases | lists | integration_logs  # Slack
         | file_conversations | huddle_transcripts
     ) \.json"""
 )
+_SIDE_KEYS = ("prompt_template", "conversations_memory", "project_memories", "data_files.export_url")  # Claude.ai
 
 
 def may_be_chat(relative: PurePosixPath) -> bool:
@@ -70,4 +77,5 @@ class Surroundings:
 
 def is_side_file(file: File) -> bool:
     """Whether it is one of the lists of users, settings and the like that exports are known to hold."""
-    return bool(_SIDE_NAMES.fullmatch(file.path.name)) or file.has("prompt_template")
+    prompt_log = file.path.name == "logs.json" and file.has("sessionId", "messageId")  # Gemini CLI
+    return bool(_SIDE_NAMES.fullmatch(file.path.name)) or prompt_log or any(map(file.has, _SIDE_KEYS))

@@ -12,7 +12,7 @@ from typing import Any
 from hgmem.readers import columns, turns
 from hgmem.readers.identity import composed, label, one_conversation
 from hgmem.readers.io import times
-from hgmem.readers.ordering import oldest_first
+from hgmem.readers.ordering import Direction, oldest_first
 from hgmem.readers.reading import Reading
 from hgmem.records import Message
 
@@ -21,6 +21,8 @@ Rows = Callable[[], Iterator[tuple[str, Sequence[Any]]]]
 
 _SERIAL_DAYS = (25569, 73051)  # 1970 to 2099, as spreadsheets count days
 _SERIAL_ZERO = datetime(1899, 12, 30)
+_COPILOT = {"Conversation", "Time", "Author", "Message"}
+"""Microsoft Copilot's headers. It lists the newest first, and gives a reply its prompt's time."""
 
 
 @dataclass
@@ -31,6 +33,7 @@ class _Survey:
     owners: columns.Owners = field(default_factory=columns.Owners)
     sizes: Counter[tuple[str, str]] = field(default_factory=Counter)
     serials: bool = True
+    direction: Direction = field(default_factory=Direction)
 
 
 def read_rows(reading: Reading, headers: list[str], rows: Rows) -> Iterator[Message]:
@@ -40,6 +43,7 @@ def read_rows(reading: Reading, headers: list[str], rows: Rows) -> Iterator[Mess
         row = _row(cells, places)
         survey.dates.see(row.get("at"), position, str(row.get("conversation")))
         survey.owners.see(str(row.get("user", "")), str(row.get("speaker", "")), str(row.get("role", "")))
+        survey.direction.see(str(row.get("conversation")), row.get("at"), str(row.get("role") or row.get("speaker")))
         survey.sizes[str(row.get("conversation", "")), str(row.get("user", ""))] += 1
         if (count := times.number(row.get("at"))) is not None and not _SERIAL_DAYS[0] <= count < _SERIAL_DAYS[1]:
             survey.serials = False
@@ -53,6 +57,7 @@ def read_rows(reading: Reading, headers: list[str], rows: Rows) -> Iterator[Mess
     held: dict[tuple[str, str], list[Message]] = {}
     waiting = iter(list(left))
     first = next(waiting, None)
+    newest_first = survey.direction.is_newest_first(reading.quiet().time, assumed=set(headers) == _COPILOT)
     for position, cells in rows():
         row = _row(cells, places)
         conversation = str(row.get("conversation", ""))
@@ -62,7 +67,7 @@ def read_rows(reading: Reading, headers: list[str], rows: Rows) -> Iterator[Mess
                 held.setdefault(key, []).append(message)
         left[key] -= 1
         while first and not left[first]:
-            yield from _conversation(held.pop(first, []))
+            yield from _conversation(held.pop(first, []), newest_first)
             first = next(waiting, None)
 
 
@@ -117,8 +122,8 @@ def _is_clock(value: object) -> bool:
 
 def _message(reading: Reading, row: dict[str, Any], serials: bool, owned: bool) -> Message | None:
     name, given = label(row.get("speaker")), label(row.get("role"))
-    role = turns.role_of(given) if given else turns.role_of_speaker(name)
-    if not turns.is_spoken(role):
+    role = turns.stated_role(given) if given else turns.role_of_speaker(name)
+    if not turns.is_kept(role):
         reading.skip(role)
         return None
     if not (text := turns.visible(row.get("text"))).strip():
@@ -151,11 +156,11 @@ def _time(reading: Reading, value: object, serials: bool) -> datetime | None:
     return reading.time(value)
 
 
-def _conversation(messages: list[Message]) -> Iterator[Message]:
+def _conversation(messages: list[Message], newest_first: bool) -> Iterator[Message]:
     owners = {message.user_id for message in messages} - {""}
     ids: set[tuple[str, str]] = set()
     ordered = []
-    for message in oldest_first(messages):
+    for message in oldest_first(messages, newest_first=newest_first and any(message.at for message in messages)):
         if (
             message.id and (message.user_id, message.id) in ids
         ):  # Then the column counts something else, and an id is derived.

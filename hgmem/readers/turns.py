@@ -34,14 +34,17 @@ _ROLES = {
     for word in words.split()
 }
 _PRODUCTS = {"claude", "gemini", "bard", "bing", "copilot", "grok", "deepseek"}
-_MODEL = re.compile(r"(?:[\w-]+/)?(?:(?:chat)?gpt|claude|gemini|gemma|llama|mistral|qwen|grok|deepseek)[- ]?[\w-]*\d.*")
+_MODEL = re.compile(  # Claude and Gemma are names too, so a number after them is not enough.
+    r"(?:[\w-]+/)?(?:(?:chat)?gpt[- ]?\d|(?:claude|gemini|gemma|llama|mistral|qwen|grok|deepseek)"
+    r"(?:(?:-[a-z]+)*-[a-z]?\d|[ a-z]{0,8}\d\.\d)).*"
+)
 _TEXT_BLOCKS = {"text", "input_text", "output_text", "refusal"}
 
 
 def role_of(given: str) -> str:
     """What a role field means: `user`, `assistant`, `person`, or the reason to skip the turn."""
     word = keyword(given)
-    return "assistant" if word in _PRODUCTS else _ROLES.get(word, "person")
+    return "assistant" if word in _PRODUCTS or is_model(word) else _ROLES.get(word, "person")
 
 
 def stated_role(given: str) -> str:
@@ -51,12 +54,14 @@ def stated_role(given: str) -> str:
 
 def is_model(name: str) -> bool:
     """Whether a speaker is named like a model: GPT-4o, claude-3-opus."""
-    return bool(_MODEL.fullmatch(keyword(name[:80])))
+    return len(name) < 80 and bool(_MODEL.fullmatch(keyword(name)))
 
 
 def role_of_speaker(name: str) -> str:
     """The same for a speaker's name, where Claude and Ai are more likely to be people."""
     word = keyword(name)
+    if is_model(word):
+        return "assistant"
     return "user" if word == "me" else "person" if name == "Ai" else _ROLES.get(word, "person")
 
 
@@ -84,12 +89,23 @@ def with_role(record: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def said(
-    reading: Reading, role: str, content: Any, at: object, conversation: str, id_: object = None, title: object = None
+    reading: Reading,
+    role: str,
+    content: Any,
+    at: object,
+    conversation: str,
+    id_: object = None,
+    title: object = None,
+    *,
+    text: str | None = None,
 ) -> Iterator[Message]:
-    """The message that one turn of a chat with an assistant makes, unless there is a reason to skip it."""
+    """The message that one turn of a chat with an assistant makes, unless there is a reason to skip it.
+
+    `text` is the content's words, where the reader has had to take something out of them.
+    """
     if role not in ("user", "assistant"):
         reading.skip(NOTICE if role == "person" else role)
-    elif not (text := visible(content)).strip():
+    elif not (text := visible(content) if text is None else text).strip():
         reading.skip(silence(content))
     else:
         yield Message(text, role, role, reading.time(at), conversation, label(id_), label(title))
@@ -119,7 +135,7 @@ def silence(content: Any) -> str:
     kinds = " ".join(str(block.get("type", list(block))) for block in blocks if isinstance(block, Mapping)).lower()
     if "tool" in kinds or "function" in kinds:
         return TOOL
-    if "think" in kinds or "reason" in kinds:
+    if "think" in kinds or "thought" in kinds or "reason" in kinds:
         return REASONING
     return MEDIA if any(kind in kinds for kind in ("image", "audio", "video", "file", "document")) else EMPTY
 

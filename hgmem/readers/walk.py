@@ -8,18 +8,19 @@ import os
 import warnings
 import zipfile
 import zlib
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from hgmem.errors import InputError
-from hgmem.readers import limits, registry, sidefiles, turns
+from hgmem.readers import limits, refusals, registry, sidefiles
 from hgmem.readers.columns import checked
-from hgmem.readers.identity import Numbers, composed, digest, fingerprint, opening
-from hgmem.readers.io import jsonstream, sources, times
+from hgmem.readers.finishing import finished
+from hgmem.readers.io import encodings, sources, times
 from hgmem.readers.io.files import File
 from hgmem.readers.reading import Format, Reading
 from hgmem.records import Message, Problem, Tally
@@ -28,9 +29,6 @@ from hgmem.text.unicode import encodable
 if TYPE_CHECKING:
     import pandas as pd
 
-_GENERAL = ("messages", "csv", "plain")
-"""Formats loose enough to match a file that merely comes with an export."""
-
 
 def read(
     source: str | os.PathLike[str] | pd.DataFrame,
@@ -38,6 +36,8 @@ def read(
     format: str | None = None,
     date_order: str | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    zone: tzinfo | None = None,
     tally: Tally | None = None,
 ) -> Iterator[Message]:
     """The messages in a file, zip, folder or DataFrame, each conversation oldest first.
@@ -49,7 +49,8 @@ def read(
     order = None if date_order is None else str(date_order).strip().lower()
     if order is not None and order not in times.ORDERS:
         raise InputError(f"There is no date order {date_order!r}. Pass dmy, mdy or ymd.")
-    walk = _Walk(tally or Tally(), registry.named(format) if format else None, order, checked(columns))
+    forced = registry.named(format) if format else None
+    walk = _Walk(tally or Tally(), forced, order, checked(columns), encodings.checked(encoding), zone)
     messages = walk.source(source)
     return messages if tally else _warning(messages, walk.tally)
 
@@ -60,8 +61,12 @@ class _Walk:
     forced: Format | None
     date_order: str | None
     columns: Mapping[str, str]
+    encoding: str | None
+    zone: tzinfo | None
     shared: dict[str, Any] = field(default_factory=dict)
     passed_over: list[str] = field(default_factory=list)
+    refusal: str = ""
+    """Why one of the files that were passed over is not read, to be told if nothing else is."""
 
     def source(self, source: object) -> Iterator[Message]:
         start = len(self.tally.problems)
@@ -79,12 +84,12 @@ class _Walk:
             from hgmem.readers import frames
 
             reading = self._reading(frames.as_file(source))
-            yield from _finished(frames.read(source, reading), reading, "dataframe")
+            yield from finished(frames.read(source, reading), reading, "dataframe")
             return
         if not (given := os.fspath(source)):
             raise InputError("The path is empty. Pass a chat export: a file, zip or folder.")
         path = Path(os.path.expanduser(given))
-        file = sources.on_disk(path)
+        file = replace(sources.on_disk(path), given_encoding=self.encoding)
         if os.path.isdir(path):
             yield from self._many(sources.in_folder(path, self._unreadable), file.path, None, 0)
         elif not os.path.isfile(path):
@@ -110,7 +115,7 @@ class _Walk:
         folders: dict[PurePosixPath, dict[str, File]] = defaultdict(dict)
         for file in files:
             if sidefiles.may_be_chat(file.path.relative_to(root)):
-                folders[file.path.parent][file.path.name] = file
+                folders[file.path.parent][file.path.name] = replace(file, given_encoding=self.encoding)
         for unread in folders.values():
             for name in list(unread):
                 if name not in unread:
@@ -128,8 +133,9 @@ class _Walk:
     def _file(self, reading: Reading, chosen: Format) -> Iterator[Message]:
         if not reading.file.head.strip():
             raise reading.failure("the file is empty. Download or export it again.")
+        encodings.check(reading)
         start, skipped, found = len(self.tally.problems), self.tally.skipped.copy(), False
-        for message in _finished(chosen.read(reading), reading, chosen.name):
+        for message in finished(chosen.read(reading), reading, chosen.name):
             found = True
             yield message
         problems = self.tally.problems[start:]
@@ -137,33 +143,39 @@ class _Walk:
             causes = [f"{problem.position}: {problem.message}" for problem in problems[:1]]
             causes += [f"{count} skipped as {reason}" for reason, count in (self.tally.skipped - skipped).items()]
             cause = f" ({'; '.join(causes)})" if causes else ""
-            raise reading.failure(
-                f"read as {chosen.name}, it holds no messages{cause}. Check the export, or pass another --format."
+            other = registry.recognised(reading.file) if self.forced else None
+            advice = (
+                f"It looks like {other.name}: leave out --format" if other and other != chosen else "Check the export"
             )
+            raise reading.failure(f"read as {chosen.name}, it holds no messages{cause}. {advice}.")
 
     def _format(self, file: File) -> Format:
         if found := registry.recognised(file):
             return found
+        if named := refusals.by_name(file):
+            raise InputError(f"{file.name}: {named}.")
         if self.columns:
             return registry.named("messages" if file.is_json else "csv")
-        if file.is_json:  # If it is broken, that is the likelier cause, and it has a line to show.
-            deque(jsonstream.records(self._reading(file).quiet(), checked=True), maxlen=0)
-        raise registry.unrecognised(file)
+        cause = refusals.cause(self._reading(file))
+        listed = f" The formats are {', '.join(registry.formats())}." if "known chat format" in cause else ""
+        raise InputError(f"{file.name}: {cause}.{listed}")
 
     def _format_among_others(self, file: File, around: sidefiles.Surroundings) -> Format | None:
         found = self.forced if self.forced and self.forced.recognise(file) else registry.recognised(file)
-        particular = found is not None and found.name not in _GENERAL
+        particular = found is not None and found.name not in registry.GENERAL
+        if not found and not self.refusal and (named := refusals.by_name(file)):
+            self.refusal = f"{file.name}: {named}."
         if not particular and sidefiles.is_side_file(file):
             return None
         if found and (found is self.forced if self.forced else particular or not around.is_inside_export(file)):
             return found
-        if found or around.is_expected(file):
+        if found or around.is_expected(file) or (self.forced and self.forced.opt_in):
             self.passed_over.append(file.path.name)
             return None
         return self.forced or self._format(file)
 
     def _reading(self, file: File) -> Reading:
-        return Reading(file, self.tally, self.date_order, self.columns, shared=self.shared)
+        return Reading(file, self.tally, self.date_order, self.columns, shared=self.shared, zone=self.zone)
 
     def _unreadable(self, error: OSError) -> None:
         self.tally.problems.append(Problem(encodable(str(error.filename)), "", str(error.strerror), fatal=True))
@@ -172,7 +184,11 @@ class _Walk:
         if fatal := [str(problem) for problem in problems if problem.fatal]:
             more = [f"... and {len(fatal) - 5} more"] if len(fatal) > 5 else []
             return InputError("\n".join([f"{name}: nothing could be read."] * (len(fatal) > 1) + fatal[:5] + more))
+        if self.refusal:
+            return InputError(self.refusal)
         others = f" (passed over: {_some(self.passed_over)})" if self.passed_over else ""
+        if any(passed.endswith(".md") for passed in self.passed_over) and not self.forced:
+            return InputError(f"{name}: no chats were found{others}. To store notes, pass --format markdown.")
         return InputError(
             f"{name}: no messages were found{others}. The formats are {', '.join(registry.formats())}; "
             "where a service offers HTML or JSON, export JSON."
@@ -189,32 +205,6 @@ def _readable(file: File) -> Iterator[None]:
         raise InputError(f"{file.name}: {error}. Unpack the zip and pass the folder.") from None
     except (OSError, UnicodeError, csv.Error) as error:
         raise InputError(f"{file.name}: cannot be read ({getattr(error, 'strerror', None) or error}).") from None
-
-
-def _finished(messages: Iterator[Message], reading: Reading, source: str) -> Iterator[Message]:
-    """The messages with clean strings, their ids and their source."""
-    numbers, unnamed = Numbers(), ""
-    for message in messages:
-        if len(message.text) > limits.MESSAGE_CHARS:
-            reading.problem(f"a message is past the limit of {limits.MESSAGE_CHARS:,} characters")
-            continue
-        if not (text := composed(message.text).strip()):
-            reading.skip(turns.EMPTY)
-            continue
-        conversation = composed(message.conversation) or (unnamed := unnamed or opening([message]))
-        yield Message(
-            text=text,
-            speaker=composed(message.speaker).strip() or "Unknown",
-            role=message.role,
-            at=message.at,
-            conversation=conversation,
-            id=encodable(message.id) or numbers.unique(digest(conversation, message.user_id, fingerprint(message))),
-            title=composed(message.title).strip(),
-            source=source,
-            forwarded=message.forwarded,
-            agent=encodable(message.agent),
-            user_id=encodable(message.user_id),
-        )
 
 
 def _warning(messages: Iterator[Message], tally: Tally) -> Iterator[Message]:

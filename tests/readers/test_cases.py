@@ -11,6 +11,7 @@ from hgmem.readers import formats, read
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text("utf-8"))
 ERRORS = {
+    "mbox_a.mbox": "a mailbox",
     "discord_truncated.json": "cut off or invalid at line 71",
     "plain_prose_not_a_chat.txt": "no speaker turns or known chat format.*whatsapp",
     "whatsapp_ambiguous_dates.txt": "order cannot be determined.*03/04/2025.*--date-order",
@@ -24,7 +25,7 @@ def test_case_gives_its_messages(name, tally):
         for m in read(CASES / name, tally=tally)
     ]
     assert found == EXPECTED[name]["messages"]
-    assert not any(problem.fatal for problem in tally.problems)
+    assert not any(problem.fatal or "_a." in name for problem in tally.problems)
 
 
 @pytest.mark.parametrize("name", ERRORS)
@@ -36,6 +37,24 @@ def test_bad_case_fails_before_its_first_message(name):
 @pytest.mark.parametrize(
     ("name", "source", "count", "last"),
     [
+        ("chatbot-ui.json", "chatbot-ui", 2, "Then mirror the chart."),
+        ("copilot-cli.jsonl", "copilot-cli", 2, "The other files now use spaces."),
+        ("copilot.csv", "csv", 4, "Begin with scales."),
+        ("cursor.jsonl", "cursor", 2, "The client now uses that port."),
+        ("deepseek.json", "deepseek", 2, "Rye needs a longer proof."),
+        ("gemini-cli.jsonl", "gemini-cli", 2, "The workflow now watches that branch."),
+        ("google-chat.json", "google-chat", 2, "Then we meet on Tuesdays."),
+        ("grok.json", "grok", 2, "Start with the Moon."),
+        ("imessage.txt", "imessage", 2, "I baked this for you."),
+        ("librechat.json", "librechat", 3, "I already know that one."),
+        ("line.txt", "line", 2, "I will visit in autumn."),
+        ("open-webui.json", "open-webui", 2, "Low down, in the middle."),
+        ("signal.md", "signal", 2, "I am allergic, désolé."),
+        ("slackdump.json", "slack", 2, "I keep the lathe key."),
+        ("teams.vtt", "webvtt", 2, "I join you in June."),
+        ("telegram.html", "telegram-html", 3, "I will bring tea & cake."),
+        ("zoom-chat.txt", "zoom-chat", 2, "I must leave at seven."),
+        ("zoom.vtt", "webvtt", 2, "I can chair those meetings."),
         ("chatgpt.json", "chatgpt", 4, "Then use synthetic fleece."),
         ("claude-ai.json", "claude-ai", 3, "I will order them tomorrow."),
         ("claude-code.jsonl", "claude-code", 2, "The fixtures now start a real server."),
@@ -63,4 +82,5 @@ def test_sample_is_recognised_and_read(samples, tally, name, source, count, last
 
 
 def test_every_format_has_a_sample(samples):
-    assert sorted({message.source for message in read(samples)}) == formats()
+    found = [*read(samples), *read(samples, format="markdown")]
+    assert sorted({message.source for message in found}) == formats()

@@ -11,7 +11,7 @@ import pytest
 
 from hgmem.errors import InputError
 from hgmem.readers import limits, read
-from hgmem.readers.io import jsonstream
+from hgmem.readers.io import files, jsonstream
 from hgmem.records import Tally
 
 CHAT = "17/04/2025, 18:01 - Noor: Café at nine?\n17/04/2025, 18:02 - Sam: ok\n17/04/2025, 18:02 - Sam: ok\n"
@@ -35,6 +35,29 @@ def test_encoding_line_ends_and_name_change_nothing(samples, messages, name, enc
 def test_encoding_is_judged_by_the_first_accent_however_late(messages):
     text = "speaker,text\n" + "Ana,just ordinary words here\n" * 20_000 + "Zoë,I live in Málaga\n"
     assert messages(text.encode("cp1252"))[-1].text == "I live in Málaga"
+
+
+@pytest.mark.parametrize("before", [262_142, 262_143, 262_144])
+def test_utf8_is_known_wherever_its_first_accent_falls(messages, tally, before):
+    text = "speaker,text\nAna,".ljust(before, "a") + "é\nZoë,I live in Málaga\n"
+    assert (messages(text)[-1].text, tally.notes) == ("I live in Málaga", [])
+
+
+def test_one_stray_byte_never_garbles_a_file(messages, tally):
+    lines = "Zoë,I live in Málaga\n".encode() * 1000
+    data = b"speaker,text\n" + lines + b"Ana,it\x92s me\n" + lines
+    with pytest.raises(InputError, match=r"damaged byte\. Pass --encoding utf-8"):
+        messages(data)
+    assert {m.text for m in messages(data, encoding="UTF8")} == {"I live in Málaga", "it\ufffds me"}
+    assert "some characters are damaged" in tally.notes[0]
+
+
+def test_another_encoding_is_noted_unless_it_was_given(said, tally):
+    data = "Анна: Я живу в Казани, недалеко от реки.\nБорис: А я переехал в Москву.\n".encode("cp1251")
+    given = said({"chat.txt": data}, "chat.zip", encoding="cp1251")
+    assert (given[0][0], tally.notes) == ("Анна", [])
+    assert said(data) == given
+    assert "read as Windows-1251" in tally.notes[0]
 
 
 def test_a_longer_export_keeps_its_identities_and_another_chat_has_others(messages):
@@ -132,6 +155,7 @@ def test_an_unusable_file_says_why(messages, name, content, cause):
         ("", {}, "path is empty"),
         ([1], {}, "Cannot read a list"),
         (".", {"format": "irc"}, "The formats are"),
+        (".", {"encoding": "hex"}, "no encoding 'hex'"),
         (".", {"date_order": "dd"}, "dmy, mdy or ymd"),
         (".", {"columns": {"words": "a"}}, "no field 'words'"),
     ],
@@ -187,6 +211,7 @@ def test_values_of_the_wrong_type_never_crash_a_reader(samples, save, jsonl):
 
 def test_a_long_chat_is_not_held_in_memory(save, monkeypatch):
     monkeypatch.setattr(jsonstream, "_WINDOW", 1 << 14)
+    monkeypatch.setattr(files, "_DETECTED_BYTES", 1 << 18)
     entries = [{"id": n, "from": "A", "from_id": "user1", "text": "words " * 1000} for n in range(3000)]
     path = save("result.json", {"chats": {"list": [{"messages": entries, "id": 1}]}})
     tracemalloc.start()

@@ -7,17 +7,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from html import unescape
+from typing import TYPE_CHECKING
 
 from hgmem.readers import turns
 from hgmem.readers.identity import opening
 from hgmem.readers.io import jsonstream
 from hgmem.readers.io.files import File
-from hgmem.readers.io.htmltext import text_of
+from hgmem.readers.io.htmltext import parsed, text_of, whole_page
 from hgmem.readers.markers import any_of
 from hgmem.readers.ordering import instant
 from hgmem.readers.reading import Format, Reading
 from hgmem.records import Message
+
+if TYPE_CHECKING:
+    from bs4 import Tag
+    from bs4.element import PageElement
 
 _PRODUCT = re.compile("Gemini|Bard")
 _LINK = re.compile(r"gemini\.google\.com/(?:u/\d+/)?(?:app|gem/[\w-]+)/([\w-]+)")
@@ -103,27 +107,47 @@ def _from_json(reading: Reading) -> Iterator[_Activity]:
 
 
 def _from_html(reading: Reading) -> Iterator[_Activity]:
-    with reading.file.text() as stream:
-        page = stream.read()
-    if "<html" in page[:200] and "</html>" not in page[-200:]:
-        raise reading.failure("the page is cut off. Download it again.")
-    for number, card in enumerate(page.split(_CARD)[1:], 1):
+    # Years of activity are one page, so its cards are parsed one at a time.
+    for number, card in enumerate(whole_page(reading).split(_CARD)[1:], 1):
         with reading.record(f"entry {number}"):
-            header, body, *rest = re.split(r'<div class="content-cell[^>]*>', card)
-            if "header-cell" in header and not _PRODUCT.search(header):
+            entry = parsed(_CARD + card)
+            header = entry.find(class_="header-cell")
+            if header and not _PRODUCT.search(header.get_text()):
                 reading.skip("another product's activity")
                 continue
-            # The cell is the title's lines, the time on a line of its own, and then the answer.
-            lines = re.split(r"<br ?/?>|(?=<p>)|(?=</div>)", body)
-            ends = (index for index, line in enumerate(lines) if line.startswith(("<p>", "</div>")))
-            end = next(ends, len(lines))
-            stamp = next((index for index in range(end - 1, 0, -1) if _STAMP.fullmatch(lines[index].strip())), end)
-            said = [line for line in lines[:stamp] if not _ATTACHED.fullmatch(unescape(line).strip())]
-            title = "\n".join(unescape(re.sub("<[^<>]*>", "", line)) for line in said).strip()
-            answer = body[body.index("<p>") :] if stamp == end and "<p>" in body else body.partition(lines[stamp])[2]
-            at = reading.time(unescape(lines[stamp])) if stamp < end else None
-            link = _LINK.search(" ".join([*rest, header, *re.findall('href="([^"]*)', lines[0])]))
-            yield _Activity(title, text_of(answer), at, link[1] if link else "")
+            body, *rest = entry.find_all(class_="content-cell")
+            lines, answer = _lines(body)
+            stamp = lines.pop() if len(lines) > 1 and _STAMP.fullmatch(_words(lines[-1]).strip()) else []
+            said = [_words(line) for line in lines if not _ATTACHED.fullmatch("".join(map(str, line)).strip())]
+            linked = [*rest, header, *(node for node in lines[0] if not isinstance(node, str))]
+            link = _LINK.search(" ".join(map(str, linked)))
+            at = reading.time(_words(stamp))
+            yield _Activity("\n".join(said).strip(), text_of(answer), at, link[1] if link else "")
+
+
+def _lines(cell: Tag) -> tuple[list[list[PageElement]], Tag]:
+    """A cell holds the title's lines, the time on a line of its own, and then the answer."""
+    lines: list[list[PageElement]] = [[]]
+    starts = [0]
+    for index, node in enumerate(cell.contents):
+        name = getattr(node, "name", None)
+        if name == "p":
+            break
+        if name == "br":
+            lines.append([])
+            starts.append(index)
+        else:
+            lines[-1].append(node)
+    starts.append(starts[-1] + len(lines[-1]) + (len(lines) > 1))
+    stamps = [number for number, line in enumerate(lines) if number and _STAMP.fullmatch(_words(line).strip())]
+    end = stamps[-1] + 1 if stamps else len(lines)
+    for node in cell.contents[: starts[end]]:
+        node.extract()
+    return lines[:end], cell
+
+
+def _words(line: list[PageElement]) -> str:
+    return "".join(node.get_text() for node in line)
 
 
 FORMAT = Format("gemini", recognise, read, many_files=True)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from hgmem.readers import columns, turns
+from hgmem.readers import columns, doubts, turns
 from hgmem.readers.identity import Numbers, label, one_conversation, opening
 from hgmem.readers.io import jsonstream, times
 from hgmem.readers.io.files import File
@@ -20,6 +22,8 @@ LISTS = ("messages", "conversations", "conversation", "turns", "history", "chat"
 _WRAPPERS = ("conversations", "data", "chats", "sessions")
 _BARE_KEYS = {"content", "at", "timestamp", "created_at", "id", "conversation", "title", "agent", "user_id"}
 _TEXT_KEYS = ("content", "parts", "text")
+_LANGCHAIN = re.compile(r'"type"\s*:\s*"(?:human|ai)"|"(?:Human|AI)Message"')
+_FLAGS = {"isuser": "user", "ishuman": "user", "isbot": "assistant", "isai": "assistant", "isassistant": "assistant"}
 
 
 @dataclass
@@ -39,6 +43,8 @@ def recognise(file: File) -> bool:
         found = columns.candidates((key for key in keys if "." not in key), {})
         if ("text" in found or "parts" in keys) and ("role" in found or "speaker" in found):
             return True
+    if any(key.endswith("content") for key in file.keys) and _LANGCHAIN.search(file.head):
+        return True
     return _is_bare({key for key in file.keys if "." not in key})
 
 
@@ -48,9 +54,27 @@ def read(reading: Reading) -> Iterator[Message]:
     survey = _survey(reading.quiet(), wrappers)
     reading.settle(survey.dates)
     owned = "user" in reading.columns or survey.owners.are_owners()
-    messages = _messages(reading, wrappers, owned)
+    messages = _doubted(reading, _messages(reading, wrappers, owned))
     span = [instant(at) for value in survey.span if (at := reading.quiet().time(value))]
     yield from _keyed(_reversed(messages) if span and span[0] > span[-1] else messages)
+
+
+def _doubted(reading: Reading, messages: Iterator[Message]) -> Iterator[Message]:
+    """The messages, and after them a warning if the file seems to have been misread."""
+    people, roles = Counter[str](), set[str]()
+    reading.shared["unread"] = unread = doubts.Unread()
+    for message in messages:
+        if message.role == "person":
+            people[message.speaker] += 1
+        else:
+            roles.add(message.role)
+        yield message
+    unread.report(reading)
+    doubts.about_speakers(reading, people, roles)
+
+
+def _unread(reading: Reading) -> doubts.Unread:
+    return reading.once("unread", doubts.Unread)
 
 
 def _is_bare(keys: Collection[str]) -> bool:
@@ -58,8 +82,8 @@ def _is_bare(keys: Collection[str]) -> bool:
     return "content" in keys and _BARE_KEYS.issuperset(keys)
 
 
-def _records(reading: Reading, wrappers: list[str]) -> Iterator[jsonstream.Record]:
-    for position, record in jsonstream.records(reading, *wrappers, checked=True):
+def _records(reading: Reading, wrappers: list[str], rest: jsonstream.Rest | None = None) -> Iterator[jsonstream.Record]:
+    for position, record in jsonstream.records(reading, *wrappers, checked=True, rest=rest):
         yield position, record | {"role": "user"} if isinstance(record, dict) and _is_bare(record) else record
 
 
@@ -82,7 +106,7 @@ def _survey(quiet: Reading, wrappers: list[str]) -> _Survey:
 def _messages(reading: Reading, wrappers: list[str], owned: bool) -> Iterator[Message]:
     numbers = Numbers()
     users: dict[str, str] = {}
-    for position, record in _records(reading, wrappers):
+    for position, record in _records(reading, wrappers, _unread(reading).see):
         with reading.record(position):
             if (listed := _listed(record)) is not None:
                 yield from _conversation(reading, record if isinstance(record, dict) else {}, listed, numbers, owned)
@@ -142,6 +166,7 @@ def _conversation(
     }
     reading.skip(turns.SYSTEM, bool(chat.get("system")))
     replies = [choice.get("message") for choice in (chat.get("choices") or ())[:1] if isinstance(choice, dict)]
+    _unread(reading).see(chat, mapped=["choices", *(key for key in LISTS if chat.get(key) is listed)])
     position, messages = reading.position, []
     for number, turn in enumerate([*listed, *replies], 1):
         with reading.record(f"{position}, message {number}"):
@@ -153,24 +178,19 @@ def _conversation(
 def _turn(reading: Reading, record: Any, shared: Mapping[str, Any], owned: bool) -> Message | None:
     if not isinstance(record, dict):
         raise BadRecord(f"expected an object with 'role' and 'content', not {record!r:.40}")
+    record = _unwrapped(record)
     fields = {**shared, **_fields(record, reading.columns)}
-    speaker = fields.get("speaker")
-    if isinstance(speaker, dict):
-        fields.setdefault("role", speaker.get("role"))
-        speaker = speaker.get("name") or speaker.get("username") or speaker.get("id")
-    name, given = label(speaker).strip(), label(fields.get("role")).strip()
-    if not given and ("value" in record or turns.role_of_speaker(name) != "person"):
-        name, given = "", name  # ShareGPT's `from` and the like hold a role or a name, as they please.
-    role = "user" if given.lower() == "me" else turns.role_of(given)
+    name, given, role = _who(record, fields)
     calls = any(record.get(key) for key in ("tool_calls", "function_call", "call_id"))
-    if not turns.is_spoken(role) or record.get("type") == "reasoning" or (calls and not fields.get("text")):
-        reading.skip(role if not turns.is_spoken(role) else turns.TOOL if calls else turns.REASONING)
+    if not turns.is_kept(role) or record.get("type") == "reasoning" or (calls and not fields.get("text")):
+        reading.skip(role if not turns.is_kept(role) else turns.TOOL if calls else turns.REASONING)
         return None
-    if "text" not in _keys(tuple(record), tuple(reading.columns.items())):
+    if "text" not in (keys := _keys(tuple(record), tuple(reading.columns.items()))):
         raise BadRecord(f"the message has no 'content' (found: {', '.join(record)[:200] or 'nothing'})")
     if not name and not given:
         raise BadRecord(f"the message has no 'role' or 'name' (found: {', '.join(record)[:200]})")
     text = turns.visible(fields.get("text"))
+    _unread(reading).see(record, text, [key for part, key in keys.items() if part != "text"])
     if role == "assistant" and text.lstrip().startswith("<think>"):
         text = text.partition("</think>")[2]
     if not text.strip():
@@ -178,7 +198,7 @@ def _turn(reading: Reading, record: Any, shared: Mapping[str, Any], owned: bool)
         return None
     return Message(
         text=text,
-        speaker=name or (given if role == "person" else role),
+        speaker=name or (given if role == "person" or turns.is_model(given) else role),
         role=role,
         at=reading.time(fields.get("at")),
         conversation=label(fields.get("conversation")),
@@ -188,6 +208,29 @@ def _turn(reading: Reading, record: Any, shared: Mapping[str, Any], owned: bool)
         agent=record["agent"] if isinstance(record.get("agent"), str) else "",
         user_id=label(fields["user"] if owned and "user" in fields else fields.get("owner")),
     )
+
+
+def _unwrapped(record: dict[str, Any]) -> dict[str, Any]:
+    """LangChain gives the role as `type`. Elsewhere a named speaker's `type` may be anything."""
+    named = _fields(record, {}).get("speaker") and record.get("type") not in ("human", "ai", "tool")
+    return record if "role" in record or named else dict(turns.with_role(record))
+
+
+def _who(record: dict[str, Any], fields: dict[str, Any]) -> tuple[str, str, str]:
+    """The speaker's name, the role as it is given, and what that means."""
+    speaker = fields.get("speaker")
+    if isinstance(speaker, dict):
+        fields.setdefault("role", speaker.get("role"))
+        speaker = speaker.get("name") or speaker.get("username") or speaker.get("id")
+    name, given = label(speaker).strip(), label(fields.get("role")).strip()
+    if not given and ("value" in record or turns.role_of_speaker(name) != "person"):
+        name, given = "", name  # ShareGPT's `from` and the like hold a role or a name, as they please.
+    role = "user" if given.lower() == "me" else turns.stated_role(given)
+    if role == "person":
+        flags = (_FLAGS.get(columns.plain(key)) for key, value in record.items() if value is True)
+        if flagged := next(filter(None, flags), None):
+            return name or given, given, flagged
+    return name, given, role
 
 
 def _fields(record: dict[str, Any], given: Mapping[str, str]) -> dict[str, Any]:

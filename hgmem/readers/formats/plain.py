@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from hgmem.readers import turns
+from hgmem.readers import doubts, turns
 from hgmem.readers.identity import composed, one_conversation
 from hgmem.readers.io import times
 from hgmem.readers.io.files import File
@@ -25,25 +25,8 @@ _LABEL = re.compile(
     (?: \s? [\[(] (?: (?P<after>{_TIME}) | [^][()]{{1,30}} ) [])] )?
     \s? (?: :(?:\*\*)?(?:\s|$|(?=[^\W\d])) | ： )"""
 )
-_PARTICLES = {
-    "van",
-    "von",
-    "de",
-    "der",
-    "den",
-    "da",
-    "di",
-    "del",
-    "la",
-    "le",
-    "al",
-    "bin",
-    "el",
-    "the",
-    "of",
-    "and",
-    "&",
-}
+_PARTICLES = frozenset("van von de der den da di del la le al bin el the of and &".split())
+_LEVELS = frozenset({"TRACE", "DEBUG", "WARN", "CRITICAL", "FATAL"})
 _HEADINGS = frozenset(markers("plain")["headings"].split())
 
 
@@ -76,11 +59,35 @@ def recognise(file: File) -> bool:
 
 def read(reading: Reading) -> Iterator[Message]:
     speakers = _speakers(reading.file.lines())
-    dates = times.DateOrder()
-    for number, label, _ in _labelled(reading.file.lines(), speakers):
+    dates, labels, sizes = times.DateOrder(), Counter[str](), Counter[str]()
+    for number, label, line in _labelled(reading.file.lines(), speakers):
         dates.see(label and label.stamp, f"line {number}")
+        sizes["read" if label or labels else "before"] += len(line)
+        if label:
+            labels[label.name] += 1
+        elif labels and doubts.is_timed(line):
+            sizes["timed"] += 1
+    _doubt(reading, labels, sizes)
     reading.settle(dates)
     return one_conversation(_messages(reading, speakers))
+
+
+def _doubt(reading: Reading, labels: Counter[str], sizes: Counter[str]) -> None:
+    """Refuses what is plainly no transcript, and warns of what may not be."""
+    roles = _roles(set(labels))
+    people = Counter({name: count for name, count in labels.items() if roles[name] == "person"})
+    every = Counter(found["name"].strip() for line in reading.file.head.split("\n") if (found := _LABEL.match(line)))
+    headings = sum(count for name, count in people.items() if name.lower() in _HEADINGS or name in _LEVELS)
+    if people and (doubts.are_headers(every, people) or 2 * headings > labels.total()):
+        raise reading.failure(
+            f"its labels ({', '.join(name for name, _ in every.most_common(5))}) are headers, not speakers, "
+            "and it is of no known chat format. Convert it to lines of `Name: words`, or to a table."
+        )
+    if sizes["before"] > max(200, sizes["read"] / 4):
+        reading.problem("much of its text comes before the first speaker, and was not read", "line 1")
+    if sizes["timed"] > 1 and 4 * sizes["timed"] > labels.total() and "assistant" not in roles.values():
+        reading.problem(f"{sizes['timed']:,} lines with a time may each begin a turn, but were read as part of one", "")
+    doubts.about_speakers(reading, people, set(roles.values()) - {"person", "user"})
 
 
 def _messages(reading: Reading, speakers: set[str]) -> Iterator[Message]:

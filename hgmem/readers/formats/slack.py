@@ -1,4 +1,4 @@
-"""Slack's workspace export: a folder for each channel, a file for each day, and lists of users and channels."""
+"""Slack's workspace export, with a folder for each channel and a file for each day, and slackdump's channel files."""
 
 from __future__ import annotations
 
@@ -45,8 +45,8 @@ def read(reading: Reading) -> Iterator[Message]:
     workspace = reading.once(f"slack {path.parent.parent}", lambda: _workspace(reading))
     channel = path.parent.name if re.match(r"\d{4}-\d\d-\d\d", path.name) else ""
     key = f"slack-{workspace.folders.get(channel, channel)}" if channel else ""
-    messages = []
-    for position, record in list(jsonstream.records(reading, "messages", checked=True)):
+    title, messages = channel or _dumped_name(reading.file), []
+    for position, record in list(_with_replies(jsonstream.records(reading, "messages", checked=True))):
         with reading.record(position):
             subtype = record.get("subtype") or None
             if subtype not in _SPEECH or turns.keyword(record.get("type") or "message") != "message":
@@ -59,8 +59,21 @@ def read(reading: Reading) -> Iterator[Message]:
             bot = subtype == "bot_message" or user in workspace.bots or user == "USLACKBOT" or not user
             role = "assistant" if bot else "person"
             if not reading.repeats(key or str(path), stamp, text):
-                messages.append(Message(text, _name(record, workspace), role, reading.time(stamp), key, stamp, channel))
+                messages.append(Message(text, _name(record, workspace), role, reading.time(stamp), key, stamp, title))
     yield from sorted(messages, key=lambda message: times.number(message.id) or 0)
+
+
+def _with_replies(records: Iterator[jsonstream.Record]) -> Iterator[jsonstream.Record]:
+    """slackdump nests a thread's replies in its first message."""
+    for position, record in records:
+        yield position, record
+        if isinstance(record, dict) and isinstance(replies := record.get("slackdump_thread_replies"), list):
+            yield from ((f"{position}, reply {number}", reply) for number, reply in enumerate(replies, 1))
+
+
+def _dumped_name(file: File) -> str:
+    headers = [header for header, _ in jsonstream.chats(file)] if file.has("channel_id", "name", "messages") else []
+    return next((header["name"] for header in headers if isinstance(header.get("name"), str)), "")
 
 
 def _workspace(reading: Reading) -> _Workspace:

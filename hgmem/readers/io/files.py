@@ -15,8 +15,10 @@ from hgmem.readers import limits
 
 HEAD_CHARS = 1 << 19
 _BLOCK_BYTES = 1 << 18
+_DETECTED_BYTES = 1 << 24
+"""How much of a file the detector may hold."""
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5hkscs"),
 )
@@ -36,17 +38,20 @@ class File:
     open: Callable[[], IO[bytes]]
     beside: Callable[[str], File | None]
     """Finds another file by its path from this one's folder, such as `../users.json`."""
+    given_encoding: str | None = None
 
     @cached_property
     def encoding(self) -> str:
-        import chardet
+        if self.given_encoding:
+            return self.given_encoding
+        from chardet import UniversalDetector
 
-        with self.open() as stream:  # ASCII says nothing about the encoding, so the sample starts where it ends.
-            blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
-            sample = next((block for block in blocks if not block.isascii() or b"\0" in block[:2]), None)
-        if sample is None:
-            return "utf-8"
-        return chardet.detect(sample, max_bytes=_BLOCK_BYTES, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+        detector = UniversalDetector(max_bytes=_DETECTED_BYTES, include_encodings=_ENCODINGS)
+        with self.open() as stream:
+            while not detector.done and (block := stream.read(_BLOCK_BYTES)):
+                detector.feed(block)
+        found = detector.close()["encoding"]
+        return "utf-8" if found in (None, "ascii") else str(found)
 
     def text(self) -> IO[str]:
         """The text, with every line end as LF."""

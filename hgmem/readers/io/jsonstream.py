@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import IO, Any
 
 from hgmem.errors import InputError
@@ -19,6 +19,7 @@ from hgmem.readers.reading import Reading
 
 Record = tuple[str, Any]
 """A position and the value there."""
+Rest = Callable[[dict[str, Any]], None]
 
 _WINDOW = 1 << 20
 _SPACE = re.compile(r"[ \t\n\ufeff]*")
@@ -113,16 +114,17 @@ class _Cursor:
         )
 
 
-def records(reading: Reading, *wrappers: str, checked: bool = False) -> Iterator[Record]:
+def records(reading: Reading, *wrappers: str, checked: bool = False, rest: Rest | None = None) -> Iterator[Record]:
     """The lines of JSON Lines, the items of an array, or a lone object.
 
-    An object that holds its records in an array under one of `wrappers` is unwrapped. A broken document raises
-    before its first record, unless it has been `checked` by an earlier pass. A broken line is only reported.
+    An object that holds its records in an array under one of `wrappers` is unwrapped, and `rest` is shown its
+    other members. A broken document raises before its first record, unless it has been `checked` by an earlier
+    pass. A broken line is only reported.
     """
     by_line = _is_json_lines(reading.file)
     if not checked:
         deque(reading.file.lines() if by_line else _document(reading.file, wrappers), maxlen=0)
-    yield from _lines(reading) if by_line else _document(reading.file, wrappers)
+    yield from _lines(reading) if by_line else _document(reading.file, wrappers, rest)
 
 
 def chats(file: File, inside: Collection[str] = ()) -> Iterator[tuple[dict[str, Any], Iterator[Record]]]:
@@ -169,7 +171,7 @@ def _lines(reading: Reading) -> Iterator[Record]:
             yield position, value
 
 
-def _document(file: File, wrappers: Collection[str]) -> Iterator[Record]:
+def _document(file: File, wrappers: Collection[str], rest: Rest | None = None) -> Iterator[Record]:
     with file.text() as stream:
         cursor = _Cursor(file.name, stream)
         while start := cursor.peek():
@@ -180,8 +182,8 @@ def _document(file: File, wrappers: Collection[str]) -> Iterator[Record]:
                 for key in cursor.members():
                     if key in wrappers and cursor.peek() == "[":
                         yield from cursor.items()
-                    else:
-                        cursor.value()
+                    elif (value := cursor.value()) and rest:
+                        rest({key: value})
             else:
                 yield position, cursor.value()
 

@@ -19,7 +19,7 @@ from hgmem.readers import limits
 from hgmem.readers.io.files import File
 from hgmem.text.unicode import encodable
 
-_TOOLING = {"__MACOSX", ".git", ".venv", "node_modules", "__pycache__", ".ipynb_checkpoints"}
+_TOOLING = {"__MACOSX", ".git", ".venv", "node_modules", "__pycache__", ".ipynb_checkpoints", ".obsidian", ".trash"}
 
 
 @dataclass

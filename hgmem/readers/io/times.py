@@ -37,7 +37,7 @@ _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest"
 _ZONE_HOURS |= {"eest": 3, "msk": 3, "jst": 9, "kst": 9, "hkt": 8, "sgt": 8, "wib": 7, "brt": -3, "hst": -10}
 _ZONE_HOURS |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _ZONE_HOURS |= {"aest": 10, "aedt": 11, "awst": 8, "nzst": 12, "nzdt": 13, "sast": 2, "bst": 1}
-_FILLERS = re.compile(r"\b(?:at|kl|klo|um|uhr|à|às|a las?|alle|om|h|ч|г|р|น|hod)\b")
+_FILLERS = re.compile(r"\b(?:at|kl|klo|um|uhr|à|às|a las?|alle|om|h|ч|г|р|น|hod|pukul)\b")
 _MARKS = re.compile("[\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069\ufeff]")
 
 _DATE = re.compile(r"(?<![\d:])(\d{1,4}) ?[-/.年년] ?(\d{1,2}) ?[-/.月월] ?(\d{4}|\d{1,2})(?![\d:])[日일]?")
@@ -51,6 +51,8 @@ _NAMED_STAMP = re.compile(
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:|$)|\d{8}T\d")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d[- ][^\W\d]{3,10}[- ]\d\d(?![\d:])")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
+_UNITS = re.compile(r"(\d\d?) ?[時时点시] ?(\d\d?) ?[分분](?: ?(\d\d?) ?[秒초])?")
+_DAY_THEN_CLOCK = re.compile(r"([^:]* \d{4})([ ,].*)")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -220,6 +222,7 @@ def _from_number(count: float) -> datetime | None:
 
 
 def _from_words(text: str, order: str | None) -> datetime:
+    text = text if text.isascii() else _without_units(text)
     if numeric := numeric_date(text):
         fields, rest = numeric
         days = {found for each in ([order] if order else ORDERS[:2]) if (found := day(fields, each))}
@@ -233,13 +236,29 @@ def _from_words(text: str, order: str | None) -> datetime:
     raise ValueError(f"{text!r} is not a date and time that can be read")
 
 
+def _without_units(text: str) -> str:
+    """A Chinese, Japanese or Korean time with no weekday, colons in its clock, and its zone last."""
+    text = re.sub(r".曜日|(?:星期|週|周).|.요일", " ", text)
+    text = _UNITS.sub(lambda found: f"{found[1]}:{found[2]:0>2}:{found[3] or 0:0>2}", text)
+    return re.sub(r"(?<=[日일]) +(UTC|GMT) ?([^-+\d ]*\d.*)|\[(UTC|GMT)\]", r" \2 \1\3", text)
+
+
 def _with_month_name(text: str) -> datetime | None:
     # Failing means trying every language, which is slow, so text must first have a word and a year.
     if not re.search(r"[^\W\d]{3}", text) or not _YEAR.search(text):
         return None
+    # A file has few days and many times, so the day alone is parsed where it can be.
+    parts = _DAY_THEN_CLOCK.fullmatch(text)
+    if parts and (of_day := clock(parts[2])) is not None and (on := _parsed(parts[1].replace(" den ", " "))):
+        return datetime.combine(on, of_day)
+    text = re.sub(r"(:\d\d) ([-+]\d{4}|[A-Z]{3,4}) (\d{4})$", r"\1 \3 \2", text)  # Unix puts the zone before the year.
+    return _parsed(text)
+
+
+@lru_cache(maxsize=4096)
+def _parsed(text: str) -> datetime | None:
     import dateparser
 
-    text = re.sub(r"(:\d\d) ([-+]\d{4}|[A-Z]{3,4}) (\d{4})$", r"\1 \3 \2", text)  # Unix puts the zone before the year.
     found: datetime | None = dateparser.parse(text, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
     if found is None or (offset := found.utcoffset()) is None:
         return found
