@@ -35,13 +35,13 @@ def whole_page(reading: Reading) -> str:
 
 def text_of(html: str | Tag) -> str:
     """Message ids hash this text, so its breaks and bullets must stay as they are."""
-    from bs4.element import NavigableString, Tag
+    from bs4.element import NavigableString, PreformattedString, Tag
 
     layout = _Layout()
     ahead: list[tuple[PageElement, int]] = [(parsed(html) if isinstance(html, str) else html, 1)]
     while ahead:
         node, step = ahead.pop()
-        if type(node) is NavigableString:  # Comments and scripts are its subclasses.
+        if isinstance(node, NavigableString) and not isinstance(node, PreformattedString):  # Not a comment.
             layout.write(node)
         elif isinstance(node, Tag) and node.name not in _UNSHOWN:
             layout.edge(node.name, step)

@@ -223,7 +223,8 @@ def _from_number(count: float) -> datetime | None:
 
 def _from_words(text: str, order: str | None) -> datetime:
     text = text if text.isascii() else _without_units(text)
-    if numeric := numeric_date(text):
+    parts = _DAY_THEN_CLOCK.fullmatch(text)  # After a month's name and a year, 21.00.05 is a clock.
+    if (not parts or numeric_date(parts[1])) and (numeric := numeric_date(text)):
         fields, rest = numeric
         days = {found for each in ([order] if order else ORDERS[:2]) if (found := day(fields, each))}
         if len(days) > 1:
