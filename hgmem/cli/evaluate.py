@@ -62,20 +62,20 @@ def evaluate(
 
     \b
         {"text": "Where do I live?", "evidence": ["a message's source id"]}
+
+    It scores messages alone (hgmem), the default mix of layers, and a context of 500 tokens. If a file's messages are
+    labelled with `memories`, it scores extraction instead.
     """
     from hgmem.evaluation import fitting, learning, plots, sets, trial
     from hgmem.recall.request import check_groups
 
     check_groups(without)
-    if feedback and (lifelong or plot):
-        raise click.UsageError("--feedback goes with neither --lifelong nor --plot.")
-    if fit and not fit.parent.is_dir():
-        raise click.UsageError(f"There is no folder {fit.parent} for --fit.")
-    if plot:
-        plots.check(plot)
-    loaded = {sets.name_of(path): sets.load(path)[:limit] for path in files}
-    if len(loaded) < len(files):
+    _check_outputs(fit, plot, lifelong=lifelong, feedback=feedback)
+    if len({sets.name_of(path) for path in files}) < len(files):
         raise click.UsageError("Two files have the same name. Rename one.")
+    if _scored_extraction(files, limit, as_json, alone=not (lifelong or feedback or fit or plot)):
+        return
+    loaded = {sets.name_of(path): sets.load(path)[:limit] for path in files}
     stored = {not history.messages for histories in loaded.values() for history in histories}
     if True in stored and (False in stored or lifelong or feedback or fit):
         raise click.UsageError("Questions about --db go alone. --lifelong, --feedback and --fit need whole histories.")
@@ -105,6 +105,43 @@ def evaluate(
         (_say_lifelong if lifelong else _say_feedback if feedback else _say_scores)(result, top_k)
 
 
+def _check_outputs(fit: Path | None, plot: Path | None, *, lifelong: bool, feedback: bool) -> None:
+    from hgmem.evaluation import plots
+
+    if feedback and (lifelong or plot):
+        raise click.UsageError("--feedback goes with neither --lifelong nor --plot.")
+    if fit and not fit.parent.is_dir():
+        raise click.UsageError(f"There is no folder {fit.parent} for --fit.")
+    if plot:
+        plots.check(plot)
+
+
+def _scored_extraction(files: Sequence[Path], limit: int | None, as_json: bool, *, alone: bool) -> bool:
+    """Score the extractor, if the files are labelled with memories."""
+    from hgmem.evaluation import extraction, sets
+    from hgmem.extract import SpacyExtractor
+
+    labelled = {sets.name_of(path): found for path in files if extraction.is_labelled(found := sets.records(path))}
+    if not labelled:
+        return False
+    if len(labelled) < len(files) or not alone:
+        raise click.UsageError(
+            "Files labelled with memories go alone, without --lifelong, --feedback, --fit or --plot."
+        )
+    scores = {name: extraction.score(SpacyExtractor(), found[:limit]) for name, found in labelled.items()}
+    if as_json:
+        output.say_json(scores)
+    else:
+        output.say_table(
+            ["file", "memories", "coverage", "precision", "right layer"],
+            [
+                (name, one.memories, *(f"{value:.3f}" for value in (one.coverage, one.precision, one.right_layer)))
+                for name, one in scores.items()
+            ],
+        )
+    return True
+
+
 @contextlib.contextmanager
 def _scratch(
     keep: Path | None, loaded: Mapping[str, Sequence[History]], settings: Mapping[str, Any]
@@ -123,12 +160,12 @@ def _scratch(
 
 def _say_scores(scores: Sequence[Score], k: int) -> None:
     output.say_table(
-        ["kind", "questions", "system", f"recall@{k}", f"all@{k}", f"nDCG@{k}", "median ms"],
+        ["kind", "questions", "system", f"recall@{k}", f"all@{k}", f"nDCG@{k}", "first hit", "median ms"],
         [
             (
                 *((score.kind, score.questions) if score.system == "hgmem" else ("", "")),
                 score.system,
-                *(f"{value:.3f}" for value in (score.recall, score.all, score.ndcg)),
+                *("" if one is None else f"{one:.3f}" for one in (score.recall, score.all, score.ndcg, score.first)),
                 f"{score.median_ms:.1f}",
             )
             for score in scores

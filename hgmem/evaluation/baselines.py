@@ -2,32 +2,39 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from hgmem.recall import Index
 from hgmem.recall.index.encoding import Values, unit
-from hgmem.text import words
+
+
+def stored(index: Index) -> dict[int, dict[str, Any]]:
+    """The properties of every stored message, by row, newest first."""
+    log = index.log
+    rows = np.array(sorted(log.row.values()), np.intp)
+    return {row: dict(log.props[row]) for row in rows[log.order(rows, np.zeros(len(rows)))].tolist()}
 
 
 class Baselines:
     """BM25, embeddings alone and their fusion, over the messages of one index. Each gives source ids, best first."""
 
     def __init__(self, index: Index) -> None:
-        self._log, self._embedder = index.log, index.embedder
-        counts = [Counter(_terms(f"{props.get('speaker', '')} {props['text']}")) for props in self._log.props]
-        lengths = np.array([count.total() for count in counts])
-        found = defaultdict(list)
-        for row, count in enumerate(counts):
-            for term, times in count.items():
-                found[term].append((row, times))
-        self._postings = {term: np.array(pairs).T for term, pairs in found.items()}
-        self._norms = 1.5 * (0.25 + 0.75 * lengths / max(lengths.mean(), 1))
+        import bm25s
+        import Stemmer
+
+        found = stored(index)
+        self._embedder, self._stemmer = index.embedder, Stemmer.Stemmer("english")
+        self._ids: list[str] = [props.get("source_id", "") for props in found.values()]
+        self._vectors = index.log.vectors.take(np.array(list(found), np.intp))
+        self._bm25s = bm25s.BM25()
+        texts = (f"{props.get('speaker', '')} {props['text']}" for props in found.values())
+        self._bm25s.index(self._tokens(texts), show_progress=False)
 
     def bm25(self, query: str, count: int) -> list[str]:
-        """Okapi BM25 (k1 1.5, b 0.75) on the stems of the speaker's name and the text, less stop words."""
+        """bm25s with its defaults, on the stems of the speaker's name and the text, less its English stop words."""
         return self._sources(self._bm25(query), count)
 
     def embeddings(self, query: str, count: int) -> list[str]:
@@ -36,28 +43,24 @@ class Baselines:
 
     def fusion(self, query: str, count: int) -> list[str]:
         """Reciprocal rank fusion of the two (k 60)."""
-        fused = np.zeros(len(self._log))
-        for scores in (self._bm25(query), self._cosines(query)):
-            rows = self._log.best(scores, 1000)
-            fused[rows] += 1 / (61 + np.arange(len(rows)))
-        return self._sources(fused, count)
+        ranks = [np.argsort(np.argsort(-scores, kind="stable")) for scores in (self._bm25(query), self._cosines(query))]
+        return self._sources(1 / (61 + ranks[0]) + 1 / (61 + ranks[1]), count)
+
+    def _tokens(self, texts: Iterable[str]) -> list[list[str]]:
+        import bm25s
+
+        found: list[list[str]] = bm25s.tokenize(
+            list(texts), stemmer=self._stemmer, return_ids=False, show_progress=False
+        )
+        return found
 
     def _bm25(self, query: str) -> Values:
-        scores = np.zeros(len(self._log))
-        for term in _terms(query):
-            if term in self._postings:
-                rows, times = self._postings[term]
-                rarity = np.log(1 + (len(scores) - len(rows) + 0.5) / (len(rows) + 0.5))
-                scores[rows] += rarity * times * 2.5 / (times + self._norms[rows])
-        return scores
+        [tokens] = self._tokens([query])
+        return np.asarray(self._bm25s.get_scores(tokens), float) if tokens else np.zeros(len(self._ids))
 
     def _cosines(self, query: str) -> Values:
         vector = unit(np.asarray(self._embedder.embed([query], query=True), np.float32))[0]
-        return self._log.vectors.similarity(vector).astype(np.float64)
+        return np.asarray(self._vectors @ vector, float)
 
     def _sources(self, scores: Values, count: int) -> list[str]:
-        return [self._log.props[row].get("source_id", "") for row in self._log.best(scores, count)]
-
-
-def _terms(text: str) -> Sequence[int]:
-    return [words.term(word) for word, _, _ in words.split(text) if word not in words.STOP]
+        return [self._ids[place] for place in np.argsort(-scores, kind="stable")[:count]]

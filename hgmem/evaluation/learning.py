@@ -11,7 +11,7 @@ from statistics import fmean
 import numpy as np
 
 from hgmem.errors import InputError
-from hgmem.evaluation.baselines import Baselines
+from hgmem.evaluation.baselines import Baselines, stored
 from hgmem.evaluation.sets import History, Question
 from hgmem.evaluation.trial import Trial, recall
 from hgmem.pipeline import arguments
@@ -43,8 +43,9 @@ def with_feedback(trial: Trial, histories: Sequence[History]) -> dict[str, float
 def _teach(trial: Trial, history: History, question: Question, slip: random.Random | None) -> None:
     """Mark the evidence as useful or, in a slip, one of the other hits."""
     with trial.index(history) as index:
-        pairs = zip(index.log.ids, index.log.props, strict=True)
-        useful = [id_ for id_, props in pairs if props.get("source_id") in question.evidence]
+        useful = [
+            index.log.ids[row] for row, props in stored(index).items() if props.get("source_id") in question.evidence
+        ]
         if slip:
             wrong = [hit.id for hit in index.search(trial.request(question)) if hit.id not in useful]
             useful = slip.sample(wrong, min(1, len(wrong)))

@@ -39,7 +39,7 @@ class History:
 def load(path: Path) -> list[History]:
     """The histories in a JSON or JSON Lines file, which may be gzipped. Questions with no evidence are left out."""
     histories, asked = [], []
-    for number, record in enumerate(_records(path), 1):
+    for number, record in enumerate(records(path), 1):
         try:
             if "qa" in record:
                 messages, questions = _locomo(record)
@@ -69,7 +69,8 @@ def name_of(path: Path) -> str:
     return re.sub(r"(\.jsonl?)?(\.gz)?$", "", path.name)
 
 
-def _records(path: Path) -> list[Any]:
+def records(path: Path) -> list[Any]:
+    """The JSON values in a file."""
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
             text = file.read()

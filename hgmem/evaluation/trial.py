@@ -8,18 +8,21 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import product
 
 from hgmem.errors import InputError
-from hgmem.evaluation.baselines import Baselines
+from hgmem.evaluation.baselines import Baselines, stored
 from hgmem.evaluation.sets import History, Question
 from hgmem.memory import Memory
-from hgmem.recall import Index, Request
+from hgmem.recall import Index, Request, searching
 from hgmem.recall.ranker import Ranker, shipped
 
 Rankers = Mapping[str, Ranker]
+
+CONTEXT_TOKENS = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +51,16 @@ class Trial:
         """The source ids of hgmem's top messages."""
         return [hit.sources[0] for hit in index.search(self.request(question))]
 
+    def hits(self, index: Index, question: Question, layers: Sequence[str] | None) -> list[Sequence[str]]:
+        """The sources of each hit. A summary or profile rests on too many messages to count as finding any."""
+        hits = index.search(replace(self.request(question), layers=layers))
+        return [() if hit.layer in ("summary", "profile") else hit.sources for hit in hits]
+
+    def context(self, index: Index, question: Question) -> list[Sequence[str]]:
+        """The sources that a context quotes or has an item of, as if they were one hit."""
+        page = searching.page(index, replace(self.request(question), layers=None), CONTEXT_TOKENS)
+        return [[index.log.props[row].get("source_id", "") for row in page.rows]]
+
 
 @dataclass(frozen=True, slots=True)
 class Score:
@@ -60,8 +73,10 @@ class Score:
     """The mean share of a question's evidence in the top k."""
     all: float
     """The share of questions with all of their evidence in the top k."""
-    ndcg: float
+    ndcg: float | None
     median_ms: float
+    first: float | None
+    """The share of questions whose first hit is evidence. A context has no order, so neither this nor `ndcg`."""
 
 
 def recall(found: Sequence[str], question: Question) -> float:
@@ -69,43 +84,58 @@ def recall(found: Sequence[str], question: Question) -> float:
     return len(question.evidence.intersection(found)) / len(question.evidence)
 
 
-def ndcg(found: Sequence[str], question: Question, k: int) -> float:
-    """Discounted gain at k, as a share of the best possible."""
-    gain = sum(1 / math.log2(2 + found.index(id_)) for id_ in sorted(question.evidence) if id_ in found[:k])
+def ndcg(hits: Sequence[Sequence[str]], question: Question, k: int) -> float:
+    """Discounted gain at k, as a share of the best possible. A hit gains if one of its sources is new evidence."""
+    gain, left = 0.0, set(question.evidence)
+    for rank, sources in enumerate(hits[:k]):
+        gain += (not left.isdisjoint(sources)) / math.log2(2 + rank)
+        left.difference_update(sources)
     return gain / sum(1 / math.log2(2 + rank) for rank in range(min(k, len(question.evidence))))
 
 
 def compare(trial: Trial, histories: Sequence[History]) -> list[Score]:
-    """hgmem beside the baselines: over all questions (kind `all`), then by kind."""
-    results: defaultdict[tuple[str, str], list[tuple[float, float, float]]] = defaultdict(list)
+    """hgmem's messages, default mix and context beside the baselines: over all questions (`all`), then by kind."""
+    results: defaultdict[tuple[str, str], list[tuple[float, ...]]] = defaultdict(list)
     for history in histories:
         with trial.index(history) as index:
             _check_evidence(history, index)
-            baselines = Baselines(index)
-            for question in history.questions:
-                systems: dict[str, Callable[[], list[str]]] = {
-                    "hgmem": partial(trial.ask, index, question),
-                    "BM25": partial(baselines.bm25, question.text, trial.k),
-                    "embeddings": partial(baselines.embeddings, question.text, trial.k),
-                    "fusion": partial(baselines.fusion, question.text, trial.k),
-                }
-                for system, ask in systems.items():
-                    start = time.perf_counter()
-                    found = ask()
-                    waited = time.perf_counter() - start
-                    for kind in {"all", question.kind or "all"}:
-                        results[system, kind].append((recall(found, question), ndcg(found, question, trial.k), waited))
-    scores = []
-    for system, kind in sorted(results, key=lambda key: (key[1] != "all", key[1])):
-        recalls, gains, waits = zip(*results[system, kind], strict=True)
-        means = map(statistics.fmean, (recalls, [share == 1 for share in recalls], gains))
-        scores.append(Score(system, kind, len(recalls), *means, 1000 * statistics.median(waits)))  # type: ignore[call-arg]
-    return scores
+            for (system, ask), question in product(_systems(trial, index).items(), history.questions):
+                start = time.perf_counter()
+                hits = ask(question)
+                waited = time.perf_counter() - start
+                share = recall([source for sources in hits for source in sources], question)
+                first = bool(hits and recall(hits[0], question))
+                for kind in {"all", question.kind or "all"}:
+                    results[system, kind].append((share, share == 1, ndcg(hits, question, trial.k), first, waited))
+    return [_score(*key, results[key]) for key in sorted(results, key=lambda key: (key[1] != "all", key[1]))]
+
+
+def _systems(trial: Trial, index: Index) -> dict[str, Callable[[Question], Sequence[Sequence[str]]]]:
+    baselines = Baselines(index)
+
+    def ranked(rank: Callable[[str, int], list[str]], question: Question) -> list[Sequence[str]]:
+        return [[source] for source in rank(question.text, trial.k)]
+
+    return {
+        "hgmem": partial(trial.hits, index, layers=["message"]),
+        "default mix": partial(trial.hits, index, layers=None),
+        "context": partial(trial.context, index),
+        "BM25": partial(ranked, baselines.bm25),
+        "embeddings": partial(ranked, baselines.embeddings),
+        "fusion": partial(ranked, baselines.fusion),
+    }
+
+
+def _score(system: str, kind: str, results: Sequence[tuple[float, ...]]) -> Score:
+    *marks, waits = zip(*results, strict=True)
+    share, whole, gain, first = map(statistics.fmean, marks)
+    score = Score(system, kind, len(results), share, whole, gain, 1000 * statistics.median(waits), first)
+    return replace(score, ndcg=None, first=None) if system == "context" else score
 
 
 def _check_evidence(history: History, index: Index) -> None:
-    stored = {props.get("source_id") for props in index.log.props}
-    if all(question.evidence.isdisjoint(stored) for question in history.questions):
+    known = {props.get("source_id") for props in stored(index).values()}
+    if all(question.evidence.isdisjoint(known) for question in history.questions):
         raise InputError(
             f"No message of {history.user_id} has any of the evidence's ids, such as "
             f"{min(history.questions[0].evidence)!r}. Use the `sources` that `hgmem search --explain` shows."

@@ -19,8 +19,8 @@ _DIGEST_LENGTH = 200
 _SHORTEST_LINE = 5
 
 
-def compose(scorer: Scorer, max_tokens: int, count: Callable[[str], int]) -> str:
-    """The context for a request, or "" if nothing is known or nothing fits."""
+def compose(scorer: Scorer, max_tokens: int, count: Callable[[str], int]) -> Page:
+    """The context for a request."""
     scope, page = scorer.scope, Page(max_tokens, count)
     ranking = scorer.rank(scope.allowed, scope.visible) if scope.allowed.any() else None
     relevance = packing.relevance(scope, ranking) if ranking else {}
@@ -41,7 +41,7 @@ def compose(scorer: Scorer, max_tokens: int, count: Callable[[str], int]) -> str
             break
         all(map(page.add, lines))  # what only explains a line goes in after it
     page.settle()
-    return str(page)
+    return page
 
 
 def _standing(scope: Scope, relevance: Mapping[int, float]) -> Iterator[tuple[Line, Node, bool]]:
@@ -69,7 +69,7 @@ def _standing(scope: Scope, relevance: Mapping[int, float]) -> Iterator[tuple[Li
     later = [*sorted(filter(applies, limits), key=validity.by_salience)[:_ALWAYS], *binding[_ALWAYS:]]
     for place, item in enumerate([*first, *later]):
         heading = CONSTRAINTS if item.props.get("kind") in ("constraint", "instruction") else PROFILE
-        yield Line(heading, text_of(item, scope)), item, place < len(first)
+        yield Line(heading, text_of(item, scope), rows=tuple(scope.evidence(item).tolist())), item, place < len(first)
 
 
 def _looked_up(scope: Scope, lookup: direct_lookup.Lookup, relevance: Mapping[int, float]) -> list[Node]:

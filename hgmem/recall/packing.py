@@ -56,6 +56,10 @@ def offers(
 
 def item_line(item: Node, scope: Scope) -> Line:
     """A fact or preference in the profile, or an event under its date."""
+    return _worded(item, scope)._replace(rows=tuple(scope.evidence(item).tolist()))
+
+
+def _worded(item: Node, scope: Scope) -> Line:
     text, start, end = text_of(item, scope), validity.began(item), validity.local(item.props, "end_at")
     if item.label != "Event":
         timely = scope.query.days or scope.query.wants & {"when", "duration", "order", "former"}
@@ -88,9 +92,7 @@ class _Message:
             held.append(terms := words.terms(text[start:stop]))
             meant = max((match for first, end, match in passages if first < stop and start < end), default=0.0)
             own = P["sharp"] * (meant + P["lex"] * sum(weight for term, weight in importance.items() if term in terms))
-            score = max(
-                own, P["carry"] * last + (1 - P["carry"]) * own
-            )
+            score = max(own, P["carry"] * last + (1 - P["carry"]) * own)
             if text[start:stop].rstrip().endswith("?") or any(first <= start < end for first, end in code):
                 score += math.log(P["ask"])
             scores.append(score if terms or len(spans) == 1 else -math.inf)
@@ -122,7 +124,7 @@ class _Message:
         at, conversation = validity.local(props, "at"), zlib.crc32(props.get("conversation", "").encode())
         order = (*((at.toordinal(), at.timestamp()) if at else (0, 0)), conversation, props.get("position", 0), start)
         speaker = props.get("speaker") or props.get("role", "user")
-        return Line(EVIDENCE, self._text[start:stop], str(at.date()) if at else "", speaker, order, stop)
+        return Line(EVIDENCE, self._text[start:stop], str(at.date()) if at else "", speaker, order, stop, (self._row,))
 
     def _prompt(self) -> list[Line]:
         """Somebody else's question, if this is a short answer to it."""

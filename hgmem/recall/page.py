@@ -29,6 +29,8 @@ class Line(NamedTuple):
     """Its place under its heading. Of a quotation: the time, the message's position, and where it starts in that."""
     stop: int = 0
     """Where a quotation ends in its message."""
+    rows: tuple[int, ...] = ()
+    """The messages that it quotes or rests on."""
 
 
 class Page:
@@ -40,6 +42,11 @@ class Page:
         self._lines: list[Line] = []
         self._paid: set[tuple[str, ...]] = set()
         self._texts: set[tuple[str, str]] = set()
+
+    @property
+    def rows(self) -> set[int]:
+        """The messages behind its lines."""
+        return {row for line in self._lines for row in line.rows}
 
     def cost(self, line: Line) -> int:
         """About what a line would add, with the heading, date and name that it would bring."""

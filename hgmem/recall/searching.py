@@ -14,6 +14,7 @@ from hgmem.recall import explain, feedback
 from hgmem.recall.context import compose
 from hgmem.recall.feedback import Lesson
 from hgmem.recall.layer_merge import find
+from hgmem.recall.page import Page
 from hgmem.recall.request import Request
 from hgmem.recall.tokens import count_tokens
 from hgmem.results import Hit
@@ -33,11 +34,12 @@ def search(index: Index, request: Request) -> list[Hit]:
 
 def context(index: Index, request: Request, max_tokens: int, count: Callable[[str], int] | None = None) -> str:
     """Constraints, then what bears on the query, as fenced text of at most `max_tokens`."""
-    if not len(index.log):
-        return ""
-    return compose(
-        index.scorer(replace(request, top_k=min(20 + max_tokens // 12, 500))), max_tokens, count or count_tokens
-    )
+    return str(page(index, request, max_tokens, count or count_tokens)) if len(index.log) else ""
+
+
+def page(index: Index, request: Request, max_tokens: int, count: Callable[[str], int] = count_tokens) -> Page:
+    """A context's lines. The larger the budget, the more messages are weighed for it."""
+    return compose(index.scorer(replace(request, top_k=min(20 + max_tokens // 12, 500))), max_tokens, count)
 
 
 def lesson(index: Index, request: Request, useful: Sequence[str]) -> Lesson:

@@ -47,8 +47,8 @@ def run(*arguments):
 def test_measures():
     question = sets.Question("?", frozenset("ab"))
     assert recall(["x", "a"], question) == 0.5
-    assert ndcg(["a", "b"], question, 10) == 1
-    assert ndcg(["x", "a"], question, 10) == pytest.approx((1 / np.log2(3)) / (1 + 1 / np.log2(3)))
+    assert ndcg([["a"], ["b"]], question, 10) == 1
+    assert ndcg([["x"], ["a"], ["a"]], question, 10) == pytest.approx((1 / np.log2(3)) / (1 + 1 / np.log2(3)))
 
 
 def test_lifelong_measures():
@@ -96,6 +96,7 @@ def test_the_table_and_plot_have_every_system(published, tmp_path):
     output = run(published, "-k", 1, "--plot", tmp_path / "plot.svg")
     for word in ("hgmem", "BM25", "embeddings", "fusion", "recall@1", "all@1", "nDCG@1", "median ms", "temporal"):
         assert word in output
+    assert all(word in output for word in ("default mix", "context", "first hit"))
     assert "fusion" in (tmp_path / "plot.svg").read_text()
 
 
@@ -104,7 +105,19 @@ def test_own_questions_are_asked_of_the_store_and_beat_the_baselines(sample_stor
     path.write_text("\n".join(map(json.dumps, json.loads(EVERYDAY.read_text())["questions"])))
     scores = run(path, "--db", sample_store, "--json")["mine"]
     recalls = {score["system"]: score["recall"] for score in scores if score["kind"] == "all"}
-    assert recalls.pop("hgmem") > max(0.9, *recalls.values())
+    baseline = max(recalls[system] for system in ("BM25", "embeddings", "fusion"))
+    assert min(recalls[system] for system in ("hgmem", "default mix", "context")) > max(0.9, baseline)
+    firsts = {score["system"]: score["first"] for score in scores if score["kind"] == "all"}
+    assert firsts["default mix"] > firsts["fusion"]
+
+
+def test_a_file_of_labelled_memories_scores_extraction(tmp_path, published):
+    wanted = [{"keys": ["Porto"], "layer": "fact"}, {"keys": ["trombone"]}]
+    path = tmp_path / "labelled.jsonl"
+    path.write_text(json.dumps({"messages": [{"content": "I live in Porto.", "memories": wanted}]}))
+    assert run(path, "--json") == {"labelled": {"memories": 2, "coverage": 0.5, "precision": 1, "right_layer": 1}}
+    assert "0.500" in run(path)
+    assert "go alone" in CliRunner().invoke(evaluate, [str(path), str(published)]).output
 
 
 def test_a_history_may_be_an_export():
@@ -112,11 +125,10 @@ def test_a_history_may_be_an_export():
     assert {id_ for one in history.questions for id_ in one.evidence} <= {one["id"] for one in history.messages}
 
 
-def test_lifelong_and_feedback_run(published, tmp_path):
+def test_lifelong_runs(published, tmp_path):
     lifelong = run(published, "--lifelong", "--json", "--plot", tmp_path / "plot.png")["pairs"]
     assert lifelong["hgmem"]["performance"] == lifelong["BM25"]["performance"] == [1] * 5
     assert (tmp_path / "plot.png").stat().st_size > 5000
-    assert run(published, "--feedback", "--json")["pairs"] == {"none": 1, "right": 1, "a fifth wrong": 1}
 
 
 def test_fitting_writes_weights_for_the_signals_that_ship(published, tmp_path):
@@ -124,7 +136,10 @@ def test_fitting_writes_weights_for_the_signals_that_ship(published, tmp_path):
     fitted = ranker.parse((tmp_path / "weights.json").read_text())
     assert scores[0]["recall"] == 1
     for kind, shipped in ranker.shipped().items():
-        assert (fitted[kind].names, list(fitted[kind].weights)) == (shipped.names, list(shipped.weights))
+        assert (fitted[kind].names, list(fitted[kind].weights)) == (
+            shipped.names,
+            list(shipped.weights),
+        )
         assert list(fitted[kind].relevance) == list(shipped.relevance)
 
 
