@@ -18,7 +18,7 @@ from hgmem.graph import Node, View, digest, node_id, shadow_of
 from hgmem.records import Message
 from hgmem.text.unicode import fold
 
-WHATSAPP = "whatsapp"
+WHATSAPP, META = "whatsapp", "meta"
 
 is_pseudonym = re.compile("erased-[0-9a-f]{20}").fullmatch
 
@@ -53,14 +53,21 @@ def _place(user_id: str, message: Message) -> str:
     return digest(pseudonym(user_id, message.conversation), repr(timestamp(message.at)))
 
 
+def _known_by(message: Message, source: str) -> str:
+    """What stays when a message is edited. Meta's ids are a hash of the words, but its times are to the millisecond."""
+    exact = source == META and message.at and message.at.microsecond
+    return repr(timestamp(message.at)) if exact else message.id
+
+
 def of_messages(draft: Draft, turns: Sequence[Turn]) -> list[Node]:
     homes = draft.get({log.conversation_id(draft, turn.node.props["conversation"]) for turn in turns}).values()
-    chats = {node.props["source_id"] for node in homes if node.props.get("source") == WHATSAPP}
+    sources = {node.props["source_id"]: node.props.get("source", "") for node in homes}
     stones = []
     for turn in turns:
         message = turn.message
-        trace = Trace(_place(draft.user_id, message), message.conversation if message.conversation in chats else "")
-        group = message_keys.source_key(draft, message.id)
+        source = sources.get(message.conversation, "")
+        trace = Trace(_place(draft.user_id, message), message.conversation if source == WHATSAPP else "")
+        group = message_keys.source_key(draft, _known_by(message, source))
         stones.append(tombstone(draft.user_id, turn.id)._replace(group=group, data=msgspec.json.encode(trace)))
     return stones
 
@@ -96,9 +103,11 @@ class Tombstones:
         """The ids of those of the messages that were erased, in these words or in others."""
         if not self._any:
             return set()
-        traces = self.traces(message.id for message in messages.values())
-        places = {(source_id, trace.place) for source_id, trace in traces}
-        reworded = {id_ for id_, one in messages.items() if places and (one.id, _place(self._user_id, one)) in places}
+        keys = {id_: _known_by(message, message.source) for id_, message in messages.items()}
+        places = {(key, trace.place) for key, trace in self.traces(keys.values())}
+        reworded = {
+            id_ for id_, one in messages.items() if places and (keys[id_], _place(self._user_id, one)) in places
+        }
         return reworded | self.exact(messages)
 
     def traces(self, source_ids: Iterable[str]) -> list[tuple[str, Trace]]:

@@ -54,6 +54,20 @@ def test_a_forgotten_message_does_not_come_back_in_other_words(memory, tmp_path,
     assert "kumquat" not in stored(memory)
 
 
+@pytest.mark.parametrize("what", [{"entity": "kumquat"}, {"everything": True}])
+def test_nor_does_one_that_was_edited_in_messenger(embedded, tmp_path, what):
+    def export(*texts):
+        sent = [{"sender_name": "Bo", "timestamp_ms": 1_740_000_000_123 + n, "content": t} for n, t in enumerate(texts)]
+        thread = {"participants": [], "thread_path": "inbox/bo_1", "messages": sent[::-1]}
+        (tmp_path / "message_1.json").write_text(json.dumps(thread))
+        return tmp_path / "message_1.json"
+
+    embedded.ingest(export("I hid the kumquat.", "Thanks."), "ana")
+    embedded.forget("ana", **what)
+    assert embedded.ingest(export("I hid the kumquat well.", "Thanks.", "Bye."), "ana").added == 1
+    assert "kumquat" not in stored(embedded)
+
+
 def test_an_id_that_is_used_again_later_is_another_message(embedded):
     embedded.add({"id": "1", "content": "One."}, "ana", at="2025-01-01")
     embedded.forget("ana", message="1")
