@@ -43,7 +43,7 @@ def update(draft: Draft, ontology: Ontology, speakers: Collection[str], *, expir
 
 
 def _concerned(draft: Draft, speakers: Collection[str]) -> set[str]:
-    people, gone, retopicked = set(), set(), False
+    people, gone, retopicked = set[str](), set[str](), False
     for old, new in draft.differences():
         for one in filter(None, (old, new)):
             if one.label in schema.ITEMS:

@@ -120,7 +120,7 @@ class _Conversation:
             return self._episode_of(gone)
         last = self._message(self._thread.last)
         if last is None or last.notes.order < self._first:
-            return last and self._episode_of(last)
+            return self._episode_of(last) if last else None
         if (first := self._message(self._thread.first)) and self._first < first.notes.order:
             return self._episode_of(first)
         for days in _DAYS_SEARCHED:
@@ -198,7 +198,9 @@ def _in_order(turns: list[Turn]) -> list[Turn]:
 
 def _positions(stored: list[int | None], before: int, *, push: bool) -> Iterator[int]:
     """A new message takes the next number. If that is taken, it pushes up those after it, or else shares theirs."""
-    ceilings = list(itertools.accumulate(reversed(stored), lambda later, own: later if own is None else own))[::-1]
+    ceilings = list(stored)  # the next position that is taken
+    for at in reversed(range(len(stored) - 1)):
+        ceilings[at] = ceilings[at + 1] if stored[at] is None else stored[at]
     pushing = False
     for own, ceiling in zip(stored, ceilings, strict=True):
         if own is None:

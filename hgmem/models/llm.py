@@ -124,9 +124,10 @@ class LLM:
         messages = [{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.data}]
         request: dict[str, Any] = {"model": self.name, "messages": messages, "extra_body": self._options}
         if self._structured:
-            shape = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": prompt.schema}}
+            schema = {"name": "reply", "strict": True, "schema": prompt.schema}
+            shape: Any = {"type": "json_schema", "json_schema": schema}
             try:
-                return client.chat.completions.create(**request | {"response_format": shape})
+                return client.chat.completions.create(response_format=shape, **request)
             except openai.BadRequestError as error:
                 if not _NO_SCHEMA.search(str(error)):
                     raise

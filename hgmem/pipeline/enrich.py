@@ -18,7 +18,7 @@ from hgmem.consolidate import written
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.phrasing import clipped
 from hgmem.extract import llm as extraction
-from hgmem.graph import Change, View
+from hgmem.graph import Change, Node, View
 from hgmem.models import llm
 from hgmem.models.llm import INTEGER, STRING, CallError, Prompt, list_of, object_of
 from hgmem.pipeline import enrich_plan, reanalysis
@@ -211,12 +211,14 @@ def _briefs(ids: Sequence[str], view: View) -> list[tuple[written.Brief, str]]:
     briefs = [brief for id_ in ids if id_ in nodes and (brief := enrich_plan.unwritten(nodes[id_]))]
     messages = view.get({one.message_id for brief in briefs for one in brief.statements})
     expired = {id_ for id_, node in messages.items() if filters.expired(node.props, now)}
-    names = {"profile": lambda props: props["text"].partition("\n")[0].removeprefix("# "), "episode": lambda _: ""}
-    return [
-        (brief, names.get(brief.kind, lambda props: props["title"])(nodes[brief.id].props))
-        for brief in briefs
-        if expired.isdisjoint(one.message_id for one in brief.statements)
-    ]
+    shown = (one for one in briefs if expired.isdisjoint(statement.message_id for statement in one.statements))
+    return [(brief, _name(nodes[brief.id])) for brief in shown]
+
+
+def _name(node: Node) -> str:
+    if node.label == "Profile":
+        return str(node.props["text"].partition("\n")[0].removeprefix("# "))
+    return node.props["title"] if node.label == "Summary" else ""
 
 
 def _line(number: int, brief: written.Brief, name: str) -> dict[str, object]:

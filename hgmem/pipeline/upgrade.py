@@ -59,7 +59,7 @@ def _keeping_written(user_id: str, old: list[Node], view: View) -> Change | None
         if fresh := draft.one(node.id):
             brief = written.brief(fresh)
             if set(node.others("QUOTES")) <= {*brief.members, *(one.message_id for one in brief.statements)}:
-                written.apply(draft, brief, node.props["text"], read_members=True)
+                written.apply(draft, brief, node.props["text"], read=True)
     return draft.change("")
 
 
