@@ -5,7 +5,7 @@ import pytest
 
 # Tests must never reach a server, or a store, that the user's own environment names.
 for name in list(os.environ):
-    if name.startswith("NEO4J_") or name in ("HGMEM_DB", "HGMEM_USER", "HGMEM_TOKEN"):
+    if name.startswith("NEO4J_") or name in ("HGMEM_DB", "HGMEM_USER", "HGMEM_TOKEN", "HGMEM_INDEX_DIR"):
         del os.environ[name]
 # Tests run side by side and start processes of their own, so thread pools would only get in each other's way.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -6,14 +6,18 @@ import contextlib
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
+from functools import partial
 
+from hgmem.errors import StoreError
 from hgmem.graph import Store, View
 from hgmem.models import embedders
+from hgmem.pipeline.index_files import IndexFiles
 from hgmem.pipeline.models import choose_embedder
 from hgmem.recall import Index
 from hgmem.records import Embedder
 
 MAX_INDEXES, MAX_INDEX_BYTES = 64, 512 * 2**20  # the one in use is kept whatever its size
+_LARGE_WRITE = 1000
 
 
 class _Cached:
@@ -28,6 +32,7 @@ class _Cached:
 class Indexes:
     def __init__(self, store: Store, embedder: Embedder | None, reranker: str | None) -> None:
         self._store = store
+        self._files = IndexFiles(store)
         self._embedder = embedder
         self._reranker = embedders.reranker(reranker) if reranker else None
         self._lock = threading.Lock()
@@ -46,19 +51,11 @@ class Indexes:
             entry = self._cached.pop(user_id, None) or _Cached()
             self._cached[user_id] = entry
 
-        def sync(view: View) -> Index:
-            embedder = choose_embedder(self._embedder, view.head.model)
-            if entry.index is None or entry.index.embedder is not embedder:
-                entry.index = Index(user_id, embedder, self._reranker)
-            if not entry.index.is_at(view.head):
-                with entry.idle:
-                    entry.idle.wait_for(lambda: not entry.readers)
-                entry.index.sync(view)
-            entry.nbytes = entry.index.nbytes
-            return entry.index
-
         with entry.lock:
-            index = self._store.read(user_id, sync)
+            index, moved = self._store.read(user_id, partial(self._sync, user_id, entry))
+            if moved and index.settle() and self._files.save(index):
+                self._store.read(user_id, partial(self._catch_up, index, afresh=True))  # mapped, it takes no memory
+            entry.nbytes = index.nbytes
             with entry.idle:
                 entry.readers += 1
         try:
@@ -69,6 +66,29 @@ class Indexes:
                 entry.idle.notify_all()
             self._evict()
 
+    def grown(self, user_id: str, added: int) -> None:
+        """After a large write, save the user's index, so that no search has to catch up with it all."""
+        if added >= _LARGE_WRITE and self._files.folder:
+            with contextlib.suppress(StoreError), self.use(user_id):  # a search will report it
+                pass
+
+    def _sync(self, user_id: str, entry: _Cached, view: View) -> tuple[Index, bool]:
+        """The index, and whether it had to change, in which case nobody is reading it."""
+        embedder = choose_embedder(self._embedder, view.head.model)
+        if entry.index is None or entry.index.embedder is not embedder:
+            entry.index = Index(user_id, embedder, self._reranker)
+        if entry.index.is_at(view.head):
+            return entry.index, False
+        with entry.idle:
+            entry.idle.wait_for(lambda: not entry.readers)
+        self._catch_up(entry.index, view, afresh=not entry.index.follows(view.head))
+        return entry.index, True
+
+    def _catch_up(self, index: Index, view: View, *, afresh: bool) -> None:
+        if afresh:
+            self._files.load(index, view)
+        index.sync(view)
+
     def _evict(self) -> None:
         with self._lock:
             while len(self._cached) > MAX_INDEXES or (
@@ -77,9 +97,10 @@ class Indexes:
                 self._cached.popitem(last=False)
 
     def scrub(self, user_id: str) -> None:
-        """Leave no erased words in a user's index."""
+        """Leave no erased words in a user's index, or on disk. Their epoch must have changed, or they be gone."""
         with self._lock:
             self._cached.pop(user_id, None)
+        self._files.delete(user_id)
 
     def close(self) -> None:
         with self._lock:

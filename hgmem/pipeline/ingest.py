@@ -217,6 +217,7 @@ class Ingest:
 
         ledger = self._engine.store.read(user_id, lambda view: ledger_of(Draft(user_id, view)))
         owned = self._engine.revise(user_id, job) if ledger.arrived and me else bool(ledger.owners)
+        self._engine.indexes.grown(user_id, account.added)
         names = [name for name, _ in account.speakers.most_common()]
         speakers = ", ".join(names[:_SPEAKERS_LISTED]) + (", ..." if len(names) > _SPEAKERS_LISTED else "")
         problems, notes = [], []

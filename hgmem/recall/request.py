@@ -6,12 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-import numpy as np
-
 from hgmem.errors import InputError
 from hgmem.filters import Where
-from hgmem.recall.candidates import Mask
 from hgmem.recall.features.signals import GROUPS
+from hgmem.recall.index.arrays import Mask
 from hgmem.recall.index.knowledge import Knowledge
 from hgmem.recall.index.log import Log
 from hgmem.text import words
@@ -45,7 +43,8 @@ class Request:
 
     def visible(self, log: Log) -> Mask:
         """The messages that had been said by `as_of`. Those with no time always have."""
-        return ~(log["at"] > (self.as_of.timestamp() if self.as_of else np.inf))
+        alive: Mask = log["alive"]
+        return alive & ~(log["at"] > self.as_of.timestamp()) if self.as_of else alive.copy()
 
     def timely(self, log: Log) -> Mask:
         """The messages that pass the filters on time."""
@@ -58,13 +57,15 @@ class Request:
 
     def placed(self, log: Log, knowledge: Knowledge) -> Mask:
         """The messages that pass the filters on speaker and conversation."""
-        passing = np.ones(len(log), bool)
+        passing: Mask = log["alive"].copy()
         if self.conversation is not None:
             passing &= log["conversation"] == log.conversations.get(self.conversation, -1)
         if self.speaker is not None:
-            codes = [code for name, code in log.speakers.items() if name.casefold() == self.speaker.casefold()]
+            voices, wanted = +log.voices, self.speaker.casefold()
+            codes = [code for name, code in log.speakers.items() if name.casefold() == wanted]
             aliased = {entity.id for entity in knowledge.named(words.plain(self.speaker))}
-            passing &= np.isin(log["speaker"], codes or [code for entity, code in +log.voices if entity in aliased])
+            said = log["alive"] & log.said_by(codes)
+            passing &= said if said.any() else log.said_by([code for entity, code in voices if entity in aliased])
         return passing
 
 

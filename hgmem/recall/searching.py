@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def search(index: Index, request: Request) -> list[Hit]:
     """The best hits, best first."""
-    if not len(index.log) or not request.query.strip():
+    if not index.log.count or not request.query.strip():
         return []
     scorer, floor = index.scorer(request), request.min_score or 0.0
     found = takewhile(lambda one: round(one.score, 4) >= floor, find(scorer))
@@ -50,7 +50,7 @@ def lesson(index: Index, request: Request, useful: Sequence[str]) -> Lesson:
     for id_ in useful:
         if id_ not in log.row and (id_ not in nodes or nodes[id_].label == "Entity"):
             raise InputError(f"No memory of {index.user_id!r} has the id {id_!r}. Pass the id of a hit.")
-    if not len(log):
+    if not log.count:
         return Lesson(b"{}", ())
     scorer = index.scorer(replace(request, without=frozenset(["feedback"])))  # so that no lesson depends on another
     scope = scorer.scope

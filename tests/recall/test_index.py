@@ -12,7 +12,7 @@ from hgmem.graph import Head
 from hgmem.models import embedders
 from hgmem.recall import Index, Request, encode
 from hgmem.recall.features import pagerank
-from hgmem.recall.index.arrays import Postings
+from hgmem.recall.index.postings import Postings
 from hgmem.recall.index.encoding import POSTING
 from hgmem.records import Analysis, Claim, Message
 

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hgmem.errors import StoreError
-from hgmem.recall.index.arrays import Rows, lengths
+from hgmem.recall.index.arrays import Rows
 from hgmem.recall.index.encoding import HEADER, PART, POSTING, SKETCH_BYTES, VERSION, Floats, unpacked
+from hgmem.recall.index.vectors import lengths
 
 DAMAGED = "This memory's search index is damaged or from a newer hgmem. Upgrade, or run `hgmem rebuild`."
 

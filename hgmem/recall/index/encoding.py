@@ -110,7 +110,7 @@ def packed(vectors: Floats) -> NDArray[np.uint8]:
     dimension, half = vectors.shape[1], (vectors.shape[1] + 1) // 2
     levels = np.zeros((len(vectors), 2 * half), np.uint8)
     levels[:, :dimension] = np.clip(np.floor(unit(vectors) * (dimension**0.5 / _STEP)) + 8, 0, 15)
-    return (levels[:, :half] | levels[:, half:] << 4)[: len(vectors) if len(vectors) > 1 else 0]
+    return np.asarray(levels[:, :half] | levels[:, half:] << 4)[: len(vectors) if len(vectors) > 1 else 0]
 
 
 def unpacked(nibbles: NDArray[np.uint8], dimension: int) -> NDArray[np.int8]:

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
 
-from hgmem.graph import Node
+import numpy as np
+
+from hgmem.graph import Link, Node
+from hgmem.recall.index.arrays import Column, Packed, Table
+from hgmem.recall.index.lookups import Multimap, RowOf, hashed
 from hgmem.text import words
 
 LABELS = ("Entity", "Event", "Fact", "Preference", "Episode", "Summary", "Profile")
@@ -13,31 +18,90 @@ LABELS = ("Entity", "Event", "Fact", "Preference", "Episode", "Summary", "Profil
 _PERIOD = 32
 MOST = 500
 _UNFOLLOWED = frozenset(("HAS", "QUOTES", "DRAWS_ON"))
+_BATCH, _UNSETTLED, _DECODED = 1000, 50_000, 8000
 
 
-class Knowledge:
-    """Nodes by id, by label, by name and by what they link to."""
+class _Record(NamedTuple):
+    id: str
+    label: str
+    props: dict[str, Any]
+    links: tuple[Link, ...]
+
+
+class Nodes(Table, Mapping[str, Node]):
+    """Nodes by id, decoded when they are first read."""
 
     def __init__(self) -> None:
-        self.nodes: dict[str, Node] = {}
-        self._filed: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        self.row = RowOf()
+        self._records: Packed[Any] = Packed(_Record | None)
+        self._decoded: dict[int, Node] = {}
 
     @property
     def nbytes(self) -> int:
-        return 2200 * len(self.nodes)
+        return super().nbytes + 2000 * len(self._decoded)
 
-    def put(self, nodes: Iterable[Node]) -> None:
-        for node in nodes:
-            if node.id in self.nodes:
-                self.delete(node.id)
-            self.nodes[node.id] = Node(node.id, node.label, node.props, node.links)
-            for key in _keys(node):
-                self._filed[key].append(node.id)
+    def __getitem__(self, id_: str) -> Node:
+        return self.at(self.row[id_])
+
+    def __contains__(self, id_: object) -> bool:
+        return isinstance(id_, str) and id_ in self.row
+
+    def __iter__(self) -> Iterator[str]:
+        return (record.id for record in self._records if record)
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def at(self, row: int) -> Node:
+        if (node := self._decoded.get(row)) is None:
+            if len(self._decoded) > _DECODED:
+                self._decoded = {}
+            node = self._decoded[row] = Node(*self._records[row])
+        return node
+
+    def append(self, nodes: list[Node]) -> range:
+        """Returns their rows."""
+        rows = range(len(self._records), len(self._records) + len(nodes))
+        self._records.extend(node[:4] for node in nodes)
+        for row, node in zip(rows, nodes, strict=True):
+            self.row[node.id] = row
+        return rows
+
+    def replace(self, row: int, node: Node | None) -> None:
+        if node is None:
+            del self.row[self.at(row).id]
+        self._records[row] = node and node[:4]
+        self._decoded.pop(row, None)
+
+
+class Knowledge(Table):
+    """Nodes by id, by label, by name and by what they link to. A look-up past its limit keeps the newest."""
+
+    def __init__(self) -> None:
+        self.nodes, self._filed, self._recency = Nodes(), Multimap(), Column(np.uint64)
+
+    def put(self, nodes: Iterable[Node]) -> int:
+        """Returns how many there were."""
+        stream, taken = iter(nodes), 0
+        while batch := {node.id: node for node in islice(stream, _BATCH)}.values():
+            new = []
+            for node in batch:
+                if (row := self.nodes.row.get(node.id)) < 0:
+                    new.append(node)
+                else:
+                    self._replace(row, node)
+            self._recency.extend(np.fromiter(map(_recency, new), np.uint64), len(new))
+            for row, node in zip(self.nodes.append(new), new, strict=True):
+                for key in _filing(node):
+                    self._filed.add(key, row)
+            taken += len(batch)
+            if taken % _UNSETTLED < len(batch):
+                self.settle()
+        return taken
 
     def delete(self, id_: str) -> None:
-        if node := self.nodes.pop(id_, None):
-            for key in _keys(node):
-                self._filed[key].remove(id_)
+        if id_ in self.nodes:
+            self._replace(self.nodes.row[id_], None)
 
     def holders(self, type_: str, id_: str, limit: int = MOST) -> list[Node]:
         """The nodes that hold a link of this type to a node."""
@@ -65,7 +129,7 @@ class Knowledge:
 
     def count(self, type_: str, id_: str) -> int:
         """How many nodes hold a link of this type to a node."""
-        return len(self._filed.get((type_, id_), ()))
+        return self._filed.count(f"{type_}\0{id_}")
 
     def during(self, first: int, last: int) -> list[Node]:
         """The events that began in about these days, given as ordinals, and some that began a little outside them."""
@@ -74,11 +138,39 @@ class Knowledge:
 
     def linked(self, node: Node, type_: str) -> list[Node]:
         """The far ends of a node's links, as far as they are known."""
-        return [self.nodes[id_] for id_ in sorted(node.others(type_)) if id_ in self.nodes]
+        rows = map(self.nodes.row.get, sorted(node.others(type_)))
+        return [self.nodes.at(row) for row in rows if row >= 0]
 
     def _find(self, kind: str, key: str, limit: int = MOST) -> list[Node]:
-        ids = self._filed.get((kind, key))
-        return [self.nodes[id_] for id_ in sorted(set(ids))[:limit]] if ids else []
+        name = f"{kind}\0{key}"
+        count = self._filed.count(name)
+        if not count or limit <= 0:
+            return []
+        if count > limit:
+            every = self._filed[name]
+            rows = every[self._recency.values[every].argpartition(-limit)[-limit:]].tolist()
+        else:
+            rows = self._filed.listed(name)
+        return sorted(map(self.nodes.at, rows), key=lambda node: node.id)
+
+    def _replace(self, row: int, node: Node | None) -> None:
+        old, new = _filing(self.nodes.at(row)), _filing(node) if node else set()
+        for key in old - new:
+            self._filed.remove(key, row)
+        for key in new - old:
+            self._filed.add(key, row)
+        self.nodes.replace(row, node)
+        self._recency.values[row] = _recency(node) if node else 0
+
+
+def _recency(node: Node) -> int:
+    """Its day, above a hash that settles ties."""
+    when = node.props.get("recorded_at") or node.props.get("start_at")
+    return (when.toordinal() if when else 0) << 40 | hashed(node.id) >> 24
+
+
+def _filing(node: Node) -> set[str]:
+    return {f"{kind}\0{key}" for kind, key in _keys(node)}
 
 
 def _keys(node: Node) -> Iterator[tuple[str, str]]:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from msgspec import msgpack
 
 from hgmem.graph import Head, View
 from hgmem.models.embedders import CrossEncoder
 from hgmem.recall import feedback, ranker, searching
 from hgmem.recall.candidates import Matches
 from hgmem.recall.feedback import Lesson
-from hgmem.recall.index import knowledge
-from hgmem.recall.index.log import Changed, Log
+from hgmem.recall.index import knowledge, saving
+from hgmem.recall.index.arrays import Column
+from hgmem.recall.index.log import Log, Totals
 from hgmem.recall.query.understanding import understand
 from hgmem.recall.ranking import Scorer
 from hgmem.recall.request import Request
@@ -21,6 +25,19 @@ from hgmem.recall.scope import Scope
 from hgmem.recall.visibility import Visibility
 from hgmem.records import Embedder
 from hgmem.results import Hit
+
+_FEWEST_CHANGES = 2000
+_CHANGED_SHARE = 50
+_WITNESSES = 32
+
+
+@dataclass(frozen=True)
+class _Note:
+    """What a saved index holds besides its columns."""
+
+    epoch: str
+    revision: int
+    totals: Totals
 
 
 class Index:
@@ -30,7 +47,12 @@ class Index:
         self.user_id = user_id
         self.rankers: Mapping[str, ranker.Ranker] = ranker.shipped()
         self.embedder, self._reranker = embedder, reranker
+        self.log: Log
+        self.knowledge: knowledge.Knowledge
+        self.habits: feedback.Habits
         self._head: Head | None
+        self._changes: int
+        """How many nodes it has taken in since it last settled."""
         self._clear()
 
     @property
@@ -42,23 +64,52 @@ class Index:
         """It has nothing to catch up with."""
         return self._head is not None and (self._head.epoch, self._head.revision) == (head.epoch, head.revision)
 
+    def follows(self, head: Head) -> bool:
+        """It can catch up with this head, without starting afresh."""
+        own = self._head
+        if own is None or own.epoch != head.epoch or not head.horizon <= own.revision <= head.revision:
+            return False
+        return 4 * (len(self.log) - self.log.count) <= len(self.log)  # past that, dead rows slow every search
+
     def sync(self, view: View) -> None:
         """Catch up with the graph."""
-        head = view.head
-        if self.is_at(head):
-            return
-        if self._head is None or self._head.epoch != head.epoch or self._head.revision > head.revision:
-            self._clear()
-        try:
-            try:
-                self._apply(view, head)
-            except Changed:
+        if not self.is_at(view.head):
+            if not self.follows(view.head):
                 self._clear()
-                self._apply(view, head)
-        except BaseException:
-            self._clear()  # half an update cannot be resumed
-            raise
-        self._head = head
+            with self._all_or_nothing():
+                self._apply(view)
+
+    def settle(self) -> bool:
+        """Fold the latest changes in, if there are enough to be worth the time. Then it is worth saving too."""
+        if self._changes < max(_FEWEST_CHANGES, self.log.count // _CHANGED_SHARE):
+            return False
+        with self._all_or_nothing():
+            self.log.settle()
+            self.knowledge.settle()
+        self._changes = 0
+        return True
+
+    def save(self, file: BinaryIO) -> None:
+        """Write it to a new file. It must have just settled."""
+        assert self._head and not self._changes
+        note = _Note(self._head.epoch, self._head.revision, self.log.totals)
+        saving.write(file, msgpack.encode(note), _columns(self.log, self.knowledge))
+
+    def load(self, file: BinaryIO, view: View) -> bool:
+        """Start from a saved index and catch up. If it is damaged or not of this graph, be left empty instead."""
+        self._clear()
+        with self._all_or_nothing(), suppress(saving.Unusable):
+            saved = saving.Saved(file)
+            note = msgpack.decode(saved.note, type=_Note)
+            self._head, self.log = Head(note.revision, note.epoch), Log(note.totals)
+            if self.follows(view.head):
+                saved.check()
+                saved.map(_columns(self.log, self.knowledge))
+                self.habits.put(view.scan("Feedback"))
+                if self._verified(view):
+                    return True
+        self._clear()
+        return False
 
     def search(self, request: Request) -> list[Hit]:
         return searching.search(self, request)
@@ -78,22 +129,47 @@ class Index:
         return Scorer(Scope(request, matches, visibility), chosen, self.habits, self._reranker)
 
     def _clear(self) -> None:
-        self._head = None
+        self._head, self._changes = None, 0
         self.log, self.knowledge, self.habits = Log(), knowledge.Knowledge(), feedback.Habits()
 
-    def _apply(self, view: View, head: Head) -> None:
-        since = self._head.revision if self._head else 0
-        for revision, id_ in head.deleted if self._head else ():
-            if revision > since:
-                if id_ in self.log.row:
-                    raise Changed
-                self.knowledge.delete(id_)
-                self.habits.delete(id_)
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self._clear()  # half an update cannot be resumed
+            raise
+
+    def _apply(self, view: View) -> None:
+        head, since = view.head, self._head.revision if self._head else 0
+        deleted = [id_ for revision, id_ in head.deleted if revision > since] if self._head else []
+        self.log.delete(deleted)
+        for id_ in deleted:
+            self.knowledge.delete(id_)
+            self.habits.delete(id_)
         with _collector_paused():
-            self.log.put(view.scan("Message", since))
+            self._changes += len(deleted) + self.log.put(view.scan("Message", since))
             for label in knowledge.LABELS:
-                self.knowledge.put(view.scan(label, since))
+                self._changes += self.knowledge.put(view.scan(label, since))
             self.habits.put(view.scan("Feedback", since))
+        self._head = head
+
+    def _verified(self, view: View) -> bool:
+        """Catch up, and see that the graph is the one that was saved: an old copy of a store has the same epoch."""
+        latest = self.log.ids.take(slice(-_WITNESSES, None))
+        if not self.is_at(view.head):
+            self._apply(view)
+        latest = [id_ for id_ in latest if id_ in self.log.row]
+        counts = view.counts()
+        return (
+            counts.get("Message", 0) == self.log.count
+            and all(counts.get(label, 0) == self.knowledge.count("tag", label) for label in knowledge.LABELS)
+            and view.known(latest) == set(latest)
+        )
+
+
+def _columns(log: Log, known: knowledge.Knowledge) -> dict[str, Column]:
+    return dict(log.columns()) | {f"knowledge.{name}": column for name, column in known.columns()}
 
 
 @contextmanager
