@@ -110,6 +110,7 @@ def apply(
     node = draft.one(given.id)
     if node is None or brief(node).basis != given.basis:
         return False
+    read = read and bool(given.members)
     sources = tuple(sorted(given.members if read else {one.message_id for one in given.statements}))
     statements = tuple(one.text for one in given.statements) if node.label == "Profile" else ()
     overlay = Overlay(author, title, text, sources, given.membership if read else given.basis, statements)
