@@ -14,7 +14,7 @@ from hgmem.recall.index.encoding import Values, unit
 def stored(index: Index) -> dict[int, dict[str, Any]]:
     """The properties of every stored message, by row, newest first."""
     log = index.log
-    rows = np.array(sorted(log.row.values()), np.intp)
+    rows = np.flatnonzero(log["alive"])
     return {row: dict(log.props[row]) for row in rows[log.order(rows, np.zeros(len(rows)))].tolist()}
 
 
