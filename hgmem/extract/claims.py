@@ -16,6 +16,7 @@ from hgmem.extract.tagger import TASTES, Mark
 from hgmem.extract.wording import Wording, article
 from hgmem.records import Claim
 
+_DOUBTFUL = 0.4
 _KINDS = {"taste": "taste", "rule": "constraint", "instruction": "instruction"}
 _STATUSES = {"moved": "moved", "off": "cancelled"}
 _POLARITIES = {"likes": "like", "dislikes": "dislike"}
@@ -79,7 +80,7 @@ class ClaimBuilder:
                 others = [(listed[0].start, mark.start, ""), (mark.end, listed[-1].end, "")]
                 said = restate(view, *(edit for edit in others if edit[0] < edit[1]))
             # "Liquorice is vile" does not say who thinks so.
-            if said and (said.personal or view.subject or claim.layer == "fact"):
+            if said and not said.vague and (said.personal or view.subject or claim.layer == "fact"):
                 yield self._with_text(claim, said)
             else:
                 yield self._templated(mark)
@@ -144,7 +145,7 @@ class ClaimBuilder:
         text = self._template(claim, mark)
         if claim.ends and not text.startswith("'s"):
             text = re.sub(r"^no longer is\b", "is no longer", "no longer " + text)
-        return replace(claim, text=text, confidence=round(min(claim.confidence, 0.15 + mark.sureness), 2))
+        return replace(claim, text=text, confidence=round(claim.confidence * mark.sureness**0.5, 2))
 
     def _template(self, claim: Claim, mark: Mark) -> str:
         view, referent, ontology = self._view, self._view.referent(mark), self._passage.ontology
@@ -202,9 +203,12 @@ class ClaimBuilder:
         elif claim.text:
             yield claim
         elif len((words := self._view.source()).split()) > 2:
-            yield replace(claim, text=wording.quoted(words).text, subject=None)
+            confidence = claim.confidence if len(words.split()) > 5 else min(claim.confidence, _DOUBTFUL)
+            yield replace(claim, text=wording.quoted(words).text, subject=None, confidence=confidence)
 
     def _with_text(self, claim: Claim, said: Wording) -> Claim:
+        if said.vague:
+            claim = replace(claim, confidence=min(claim.confidence, _DOUBTFUL))
         if said.standalone and not (said.personal or claim.subject) and self._passage.message.role == "person":
             return replace(claim, text="says " + said.text, standalone=False)
         if claim.subject and not said.standalone and not self._view.lacks_subject:  # it follows the speaker's name

@@ -9,7 +9,7 @@ from functools import cached_property
 from hgmem.extract import ties, timing, wording
 from hgmem.extract.mentions import NAMES, TIES, Referent, joined
 from hgmem.extract.parser import Parser
-from hgmem.extract.tagger import Clause, Mark
+from hgmem.extract.tagger import TASTES, Clause, Mark
 from hgmem.extract.wording import Sentence, Voices
 from hgmem.ontology import Ontology
 from hgmem.records import Message
@@ -17,6 +17,7 @@ from hgmem.text.dates import DateSpan
 
 Edit = tuple[int, int, str]
 
+_NAMED = ("work", "product", "org", "place", *NAMES)
 _GOES_ON = re.compile(r",? (?:and|but) |, ")
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|we|my|our)\b", re.I)
 _CONTRACTED = re.compile(r"'?(s|re|ll|ve)\b( (?:been|got|had)\b)?")
@@ -46,12 +47,16 @@ class ClauseView:
     def __init__(self, passage: Passage, clause: Clause, before: ClauseView | None) -> None:
         self.passage, self.clause, self.text = passage, clause, passage.text
         self.marks = [mark for mark in passage.marks if clause.start <= mark.start < clause.end]
-        self.objects = [mark for mark in self.marks if mark.role in passage.ontology.predicates]
+        self.objects = [mark for mark in self.marks if mark.role in passage.ontology.predicates and self._sure(mark)]
         # In "My son is ten and plays chess", the second clause goes on from the first.
         self._before = before if before and _GOES_ON.fullmatch(self.text, before.clause.end, clause.start) else None
 
+    def _sure(self, mark: Mark) -> bool:
+        return mark.sureness >= 0.5 or self.clause.layer in TASTES
+
     def with_role(self, role: str) -> Mark | None:
-        return max((mark for mark in self.marks if mark.role == role), key=lambda mark: mark.sureness, default=None)
+        marks = [mark for mark in self.marks if mark.role == role]
+        return max(marks, key=lambda mark: (mark.sign != "-", mark.sureness), default=None)
 
     def words(self, mark: Mark | None) -> str:
         return self.passage.antecedents.get(mark, " ".join(self.text[mark.start : mark.end].split())) if mark else ""
@@ -125,17 +130,25 @@ class ClauseView:
 
     def source(self, *edits: Edit) -> str:
         """The clause's words, with pronouns spelt out and names protected."""
-        at, pieces = self.clause.start, []
-        for start, end, words in sorted([*edits, *map(self._spelt_out, self.marks)], key=lambda e: (e[0], -e[1])):
-            if start >= at:
+        clause, ordered = self.clause, sorted([*edits, *map(self._spelt_out, self.marks)], key=lambda e: (e[0], -e[1]))
+        if not clause.moved:
+            return wording.tidied(self._edited(clause.start, clause.end, ordered))
+        noun_start, noun_end, rest, gap = clause.moved
+        noun = re.sub(r"^(?:The|An?|My|Our|This|That)\b", lambda m: m[0].lower(), self._edited(noun_start, noun_end, ordered))
+        return wording.tidied(f"{self._edited(rest, gap, ordered)} {noun} {self._edited(gap, clause.end, ordered)}")
+
+    def _edited(self, at: int, stop: int, edits: list[Edit]) -> str:
+        pieces = []
+        for start, end, words in edits:
+            if at <= start and end <= stop:
                 pieces += [self.text[at:start], words]
                 at = end
-        return wording.tidied("".join([*pieces, self.text[at : self.clause.end]]))
+        return "".join([*pieces, self.text[at:stop]])
 
     def _spelt_out(self, mark: Mark) -> Edit:
         words = self.text[mark.start : mark.end]
         if mark.kind != "pronoun":
-            return mark.start, mark.end, wording.kept(words) if mark.kind in ("work", "product", "org") else words
+            return mark.start, mark.end, wording.kept(words) if mark.kind in _NAMED else words
         name, word = self.passage.antecedents[mark], words.lower()
         if word in ("his", "its", "their") or (word == "her" and mark.role == "subj"):
             name += "'s"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from hgmem.extract import anaphora, parser, tagger, ties, timing, wording
+from hgmem.extract import anaphora, parser, syntax, tagger, ties, timing, wording
 from hgmem.extract.claims import ClaimBuilder
 from hgmem.extract.clauses import ClauseView, Passage
 from hgmem.extract.mentions import Referent, referents
@@ -48,7 +48,10 @@ class SpacyExtractor:
         for message, previous in turns:
             own = message.role in ("user", "person") and not message.forwarded
             text = own_words(message.text[:LONGEST_READ]) if own and not (previous and acting(previous.text)) else ""
-            analysis = self._analyse(self._passage(message, text, previous, grammar)) if text.strip() else Analysis()
+            analysis = Analysis()
+            if text.strip():
+                with grammar.batch():
+                    analysis = self._analyse(self._passage(message, text, previous, grammar))
             analyses.append(self._patterns.apply(text, analysis))
         return analyses
 
@@ -58,7 +61,7 @@ class SpacyExtractor:
 
     def _passage(self, message: Message, text: str, previous: Message | None, grammar: parser.Parser) -> Passage:
         before = own_words(previous.text[-_PREVIOUS_READ:]) if previous else ""
-        clauses, marks = _own(tagger.load().tag(text, before), text)
+        clauses, marks = syntax.fitted(_own(tagger.load().tag(text, before), text), text, grammar, KEPT)
         found, found_before, antecedents = referents(text, marks, self.ontology), dict[Mark, Referent](), {}
         if previous and any(mark.borrowed for mark in marks):
             earlier = tagger.load().tag(before).marks
@@ -76,11 +79,10 @@ class SpacyExtractor:
 
     def _analyse(self, passage: Passage) -> Analysis:
         claims, view = list[Claim](), None
-        if kept := [clause for clause in passage.clauses if clause.confidence >= KEPT]:
-            with passage.parser.batch():
-                for clause in kept:
-                    view = ClauseView(passage, clause, view)
-                    claims += ClaimBuilder(view).claims()
+        for clause in passage.clauses:
+            if clause.confidence >= KEPT:
+                view = ClauseView(passage, clause, view)
+                claims += ClaimBuilder(view).claims()
         found = [referent for mark, referent in passage.referents.items() if mark.kind != "pronoun"]
         claims += [*ties.in_passing(found, claims, self.ontology), *_pastimes(claims), *_dated_remarks(passage, claims)]
         distinct = {(claim.layer, claim.subject, claim.text, claim.value): claim for claim in claims}.values()

@@ -9,6 +9,7 @@ from hgmem.text.sentences import sentences
 from hgmem.text.words import language_of, split
 
 _STRAIGHT = str.maketrans("’‘“”„«»\u00a0\t\r", '\'\'"""""   ')
+_ALL_QUOTED = re.compile(r'\A"([^"]+)"\Z')  # with nobody else to have said it
 _MARKUP = re.compile(r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|\[[^\[\]\n]{0,400}\]|</?\w[^<>\n]{0,200}>", re.S)
 _NOT_PROSE = re.compile(r"^(?: *(?:>|//|\$ |\|)| {4}).*|^.*[{};] *$", re.M)
 _LETTER = re.compile(r"^(?:Dear [\w .]{1,40},|(?:From|Subject): |-+ ?(?:Forwarded|Original) [Mm]essage)", re.M)
@@ -19,7 +20,8 @@ _OTHER_SCRIPT = re.compile(r"[^\W\d_\u0000-\u024f\u1e00-\u1eff]")
 
 def own_words(text: str) -> str:
     """The text with spaces for code, quoted lines, letters, transcripts, role play and other scripts."""
-    characters = list(text := text.translate(_STRAIGHT))
+    text = _ALL_QUOTED.sub(r" \1 ", text.translate(_STRAIGHT))
+    characters = list(text)
     for start, end in _borrowed(text):
         characters[start:end] = " " * (end - start - 1) + "\n"
     return "".join(characters)

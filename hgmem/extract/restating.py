@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from hgmem.extract import timing, wording
 from hgmem.extract.clauses import ClauseView, Edit
-from hgmem.extract.wording import Wording
+from hgmem.extract.wording import Sentence, Wording
+from hgmem.text.words import STOP, split
 
 _DATE_LEAD = re.compile(
     r"(?:\b(?:on|in|at|during|over|from|about|around|like|just|earlier|later|back) )*(?:the )?$", re.I
@@ -20,13 +21,25 @@ _PAIRED_WITH = re.compile(r"(?:'s|'re| is| was| are| were)\b", re.I)
 
 def restate(view: ClauseView, *edits: Edit) -> Wording | None:
     """The clause in the third person, or None where that cannot be done safely."""
-    passage, layer = view.passage, view.clause.layer
-    words = view.source(*edits, *_date_edits(view))
+    layer, words = view.clause.layer, view.source(*edits, *_date_edits(view))
     if not words or view.bare:
         return None
     if re.match(r"let'?s ", words, re.I) and layer in ("decision", "plan"):
         words = ("I decided to " if layer == "decision" else "I plan to ") + words.partition(" ")[2]
     sentence = view.parsed(words)
+    said = _in_third_person(view, sentence, words)
+    return said and said._replace(vague=wording.dangles(sentence) or not _has_content(view))
+
+
+def _has_content(view: ClauseView) -> bool:
+    """Whether it holds more than a date and such words as "did" and "went"."""
+    clause, date = view.clause, view.date
+    found = [(word, clause.start + start) for word, start, _ in split(view.text[clause.start : clause.end])]
+    return bool(view.marks) or any(word not in STOP and not (date and date.begin <= at < date.stop) for word, at in found)
+
+
+def _in_third_person(view: ClauseView, sentence: Sentence, words: str) -> Wording | None:
+    passage, layer = view.passage, view.clause.layer
     if sentence.has("you", "your") and not passage.voices.listener:
         return None
     if view.lacks_subject:

@@ -6,9 +6,10 @@ training/extractor/GUIDE.md defines every label.
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ TASTES = ("taste", "rule", "instruction")
 # Neighbouring words share their doubts, so each counts for less than its odds say. The bias lets in doubtful
 # stretches, which the calibrated confidence then sorts out.
 _WORD_WEIGHT, _BIAS = 0.6, 1.2
+_OUTSIDE = 0.55
+_COMPOUND = re.compile(r"(?<!\w)[$£€]?\w++(?:(?:[-_]|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,3}\b(?<!\.[aeiou]..)))\w++)*+[#+%]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,8 @@ class Clause:
     features: tuple[float, ...]
     """What `confidence` is calibrated on."""
     confidence: float
+    moved: tuple[int, int, int, int] | None = None
+    """Of a relative clause: its noun's offsets, where its own words begin, and where in those the noun belongs."""
 
 
 class Tags(NamedTuple):
@@ -82,7 +87,7 @@ class Tagger:
             *heads, pointers = np.split(scores[[0, *firsts]].astype(np.float64), self._cuts, axis=1)
             own = slice(1 + len(window.context), None)
             logs = {name: _log_softmax(head[own]) for name, head in zip(self._classes, heads, strict=True)}
-            found = _Decoder(window, self._classes, logs, pointers).tags(self._calibration)
+            found = _Decoder(text, window, self._classes, logs, pointers).tags(self._calibration)
             tags.clauses.extend(found.clauses)
             tags.marks.extend(found.marks)
         return tags
@@ -97,6 +102,7 @@ def load(folder: Path = WEIGHTS) -> Tagger:
 class _Decoder:
     """Turns one window's scores for each word into whole clauses and marks."""
 
+    text: str
     window: Window
     classes: dict[str, list[str]]
     logs: dict[str, Floats]
@@ -120,14 +126,23 @@ class _Decoder:
 
     def _runs(self) -> list[range]:
         runs: list[range] = []
-        for place, (outside, first, further) in enumerate(self.logs["mark"].tolist()):
-            if outside > np.log(0.5):
+        for word in self._compounds():
+            outside, first, further = np.exp(self.logs["mark"][word.start : word.stop]).T
+            if outside.mean() > _OUTSIDE:
                 continue
-            if further > first and runs and runs[-1].stop == place:
-                runs[-1] = range(runs[-1].start, place + 1)
+            if further[0] > first[0] and runs and runs[-1].stop == word.start:
+                runs[-1] = range(runs[-1].start, word.stop)
             else:
-                runs.append(range(place, place + 1))
+                runs.append(word)
         return runs
+
+    def _compounds(self) -> list[range]:
+        """The window's words, with the parts of "non-stick", "3.2.1" or "C#" together."""
+        words = self.window.words
+        offset = words[0].start
+        joints = {offset + at for found in _COMPOUND.finditer(self.text[offset : words[-1].end]) for at in range(*found.span())[1:]}
+        firsts = [place for place, word in enumerate(words) if word.start not in joints]
+        return [range(first, stop) for first, stop in pairwise([*firsts, len(words)])]
 
     def _spans(self, runs: list[range]) -> list[range]:
         """The likeliest way to cut the words into clauses and rest, by semi-Markov Viterbi. No cut divides a mark."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from hgmem.text.words import IRREGULAR
@@ -19,6 +20,7 @@ _THEY = {
     **dict.fromkeys(("mine", "ours"), "theirs"),
     **dict.fromkeys(("myself", "ourselves"), "themselves"),
 }
+_THIRD_PERSON = ("he", "him", "his", "she", "her", "it", "they", "them", "this", "that", "these", "those")
 _YOU = ("you", "your", "yours", "yourself")
 _SINGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "gotta": "has to"}
 _PLURAL = {"am": "are", "was": "were"}
@@ -37,6 +39,7 @@ _SPELLINGS = [
         (r"i'?d(?= (?:love|like|rather|prefer|say))|i'd", "I would"),
         (r"i(?!\.\w)", "I"),
         (r"(we|they|you)'re", r"\1 are"),
+        (r"we( are| have| were)? (?:all|both)", r"we\1"),
         (r"(we|they|you)'ve", r"\1 have"),
         (r"(we|they|you|he|she)'ll", r"\1 will"),
         (r"can'?t", "cannot"),
@@ -65,6 +68,8 @@ class Wording(NamedTuple):
     past_tense: bool = False
     personal: bool = True
     """It says whose it is."""
+    vague: bool = False
+    """It leans on words that it does not hold."""
 
 
 class Voices(NamedTuple):
@@ -178,7 +183,9 @@ class Sentence:
     def _replace(self, pronoun: Token, name: str) -> None:
         possessive = pronoun.lower_ in ("my", "our", "mine", "ours", "your", "yours")
         self._words[pronoun.i] = name + "'s" * possessive if name else _THEY[pronoun.lower_]
-        is_subject = pronoun.lower_ in ("i", "we") or (pronoun.lower_ == "you" and pronoun.dep_ == "nsubj")
+        is_subject = pronoun.lower_ in ("i", "we") or (
+            pronoun.lower_ == "you" and pronoun.dep_ == "nsubj" and pronoun.head.tag_ != "VB"
+        )
         joined = pronoun.i > 0 and pronoun.nbor(-1).lower_ == "and" and pronoun.dep_ == "conj"
         if is_subject and not joined and (verb := self.verb_after(pronoun.i)) is not None:
             if name:
@@ -187,10 +194,23 @@ class Sentence:
                 self._words[verb.i] = _PLURAL.get(verb.lower_, verb.text)
 
 
+def dangles(sentence: Sentence) -> bool:
+    """Whether it has a "she" or an "it" before any noun that this could stand for."""
+    for token in sentence.doc:
+        if token.pos_ in ("NOUN", "PROPN"):
+            return False
+        empty = token.lower_ == "it" and any(one.dep_ in ("ccomp", "xcomp", "attr") for one in token.head.rights)
+        if token.lower_ in _THIRD_PERSON and token.pos_ == "PRON" and token.dep_ != "mark" and not empty:
+            return True
+    return False
+
+
 def of_speaker(sentence: Sentence) -> Wording | None:
     """A clause whose subject is "I", "we", "my ..." or "... and I", worded to follow the speaker's name."""
     doc = sentence.doc
     if sentence.opens_with("my", "our") and not _with_companion(doc):
+        if not any(token.pos_ in ("VERB", "AUX") and token.dep_ not in ("amod", "acl", "relcl") for token in doc[2:]):
+            return None
         sentence.depersonalise(1, named=True)
         return Wording("'s " + sentence.text(1), past_tense=sentence.past_tense)
     if companion := _with_companion(doc):
@@ -282,12 +302,24 @@ def of_order(sentence: Sentence) -> Wording | None:
     return Wording("wants the assistant " + (order if order.startswith(("not to", "never to")) else "to " + order))
 
 
+def _has_own_verb(words: Iterable[Token]) -> bool:
+    """Whether a finite verb comes before anything that opens another clause."""
+    for token in words:
+        if token.tag_ in ("WDT", "WP", "WRB") or token.pos_ == "SCONJ" or token.lower_ in ("i", "we"):
+            return False
+        if token.tag_ in ("VBZ", "VBD", "VBP", "MD"):
+            return True
+    return False
+
+
 def with_subject(clause: str, parser: Parser) -> str | None:
     """The clause with the "I", "I am" or "I have" that chat leaves out, if it reads as lacking one."""
     clause = clause[0].lower() + clause[1:]
     doc = parser.parse("I " + clause.replace("\0", ""))
     first = next((t for t in doc[1:] if t.tag_ != "RB" and t.lower_ not in _BEFORE_A_VERB), None)
     if first is None or any(t.dep_ in ("nsubj", "nsubjpass") and t.head.dep_ == "ROOT" for t in doc[1:]):
+        return None
+    if first.lower_.endswith("ing") and _has_own_verb(doc[first.i + 1 :]):  # "Sailing is my life"
         return None
     if first.lower_ == "been":
         return "I have " + clause

@@ -16,7 +16,7 @@ from training.extractor.examples import examples, messages
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()
     shutil.copyfile(hf_hub_download(network.ENCODER, "vocab.txt"), WEIGHTS / "vocab.txt")

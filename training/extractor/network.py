@@ -112,12 +112,13 @@ def _names(examples: list[Example]) -> dict[int, list[list[int]]]:
 
 
 def _varied(example: Example, names: dict[int, list[list[int]]], chance: random.Random) -> Example:
-    """At times without capitals or context, or with other names, so that the words around a name count."""
+    """At times without capitals or context, with other spacing, or with other names."""
     window, labels, pointers = example
-    lower, words = chance.random() < 0.15, list[Word]()
+    # A shape's two lowest bits are its capitals, and 8 says that no space comes before it.
+    [lost], words = chance.choices([0, 3, 3 | 8], [0.8, 0.14, 0.06]), list[Word]()
     for word, kind, mark in zip(window.words, labels["kind"], labels["mark"], strict=True):
         pieces = chance.choice(names[kind]) if kind in _NAMES and mark == 1 and chance.random() < 0.2 else word.pieces
-        words.append(word._replace(pieces=pieces, shape=word.shape & ~3 if lower else word.shape))
+        words.append(word._replace(pieces=pieces, shape=word.shape & ~lost))
     alone = not pointers and len(words) > 8 and chance.random() < 0.65
     return Example(window._replace(words=words, context=[] if alone else window.context), labels, pointers)
 

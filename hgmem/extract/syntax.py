@@ -1,0 +1,132 @@
+"""Fits the tagger's clauses and marks to the parse of their sentence, so that none ends in mid-phrase."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from hgmem.extract.parser import Parser
+from hgmem.extract.tagger import Clause, Mark, Tags
+from hgmem.text.sentences import sentences
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span, Token
+
+_MARGIN = 160  # characters of a run-on sentence that are parsed on each side of a clause
+_LONGEST = 24  # words
+_ARGUMENTS = ("dobj", "pobj", "pcomp", "attr", "acomp", "xcomp", "oprd", "dative", "prt", "agent", "prep")
+_MODIFIERS = ("compound", "amod", "nmod", "nummod", "poss", "det", "punct")
+_FUNCTION_WORDS = ("DET", "ADP", "CCONJ", "SCONJ", "PRON", "PART", "AUX", "PUNCT", "SPACE")
+_NOUNS = ("NOUN", "PROPN", "NUM")
+_SUBJECTS = ("nsubj", "nsubjpass")
+
+
+def fitted(tags: Tags, text: str, parser: Parser, least: float) -> Tags:
+    """Only clauses with at least that confidence are parsed, and only the marks in them are changed."""
+    kept = [clause for clause in tags.clauses if clause.confidence >= least]
+    clauses, marks, cuts = [clause for clause in tags.clauses if clause not in kept], tags.marks, sentences(text)
+    starts = {clause: after.start for clause, after in zip(kept, kept[1:], strict=False)}
+    floor = 0
+    for (start, end), group in groupby(kept, key=lambda clause: _surroundings(clause, cuts)):
+        parse = _Parse(parser.parse(text[start:end].replace("\n", " ")), start)
+        for clause in group:
+            whole = parse.completed(clause, floor, starts.get(clause, end))
+            inside = [mark for mark in marks if whole.start <= mark.start < whole.end]
+            marks = sorted({*marks} - {*inside} | {*parse.whole_marks(inside, whole)}, key=lambda mark: mark.start)
+            clauses.append(whole)
+            floor = whole.end
+    return Tags(sorted(clauses, key=lambda clause: clause.start), marks)
+
+
+def _surroundings(clause: Clause, cuts: list[tuple[int, int]]) -> tuple[int, int]:
+    start = next(start for start, end in cuts if end > clause.start)
+    end = next(end for _, end in cuts if end >= clause.end)
+    return (start, end) if end - start <= 3 * _MARGIN else (max(start, clause.start - _MARGIN), min(end, clause.end + _MARGIN))
+
+
+class _Parse:
+    def __init__(self, doc: Doc, offset: int) -> None:
+        self._doc, self._offset = doc, offset
+
+    def _span(self, start: int, end: int) -> Span | None:
+        return self._doc.char_span(start - self._offset, end - self._offset, alignment_mode="expand")
+
+    def _start(self, token: Token) -> int:
+        return self._offset + token.idx
+
+    def _end(self, token: Token) -> int:
+        return self._start(token) + len(token)
+
+    def completed(self, clause: Clause, floor: int, ceiling: int) -> Clause:
+        """With the arguments of its words, and the noun of which it is a relative clause, as far as there is room."""
+        if not (span := self._span(clause.start, clause.end)):
+            return clause
+        last = span[-1]
+        while (further := self._needed_after(span[0], last)) is not None:
+            if self._end(further) > ceiling or sum(not t.is_punct for t in self._doc[span.start : further.i + 1]) > _LONGEST:
+                break
+            last = further
+        clause = replace(clause, end=max(clause.end, min(self._end(last), ceiling)))
+        return self._with_antecedent(clause, self._doc[span.start : last.i + 1], floor)
+
+    def _needed_after(self, first: Token, last: Token) -> Token | None:
+        if last.dep_ in _MODIFIERS and last.head.i > last.i:
+            return last.head
+        for token in self._doc[last.i + 1 : last.i + 9]:
+            listed = token.dep_ == "conj" and token.pos_ in _NOUNS
+            follows = all(one.is_punct or one.dep_ == "cc" for one in self._doc[last.i + 1 : token.left_edge.i])
+            adjacent = token.left_edge.i == last.i + 1
+            if first.i <= token.head.i <= last.i and ((token.dep_ in _ARGUMENTS and adjacent) or (listed and follows)):
+                return token
+        return None
+
+    def _with_antecedent(self, clause: Clause, span: Span, floor: int) -> Clause:
+        """ "The kayak that I bought" is to read "I bought the kayak", and "Ida, who won" is to read "Ida won"."""
+        root = span.root
+        verb = next((child for child in root.rights if child.dep_ == "relcl" and child.i < span.end), root)
+        noun = verb.head
+        if verb.dep_ != "relcl" or noun.pos_ not in _NOUNS:
+            return clause
+        phrase = self._doc[noun.left_edge.i : verb.left_edge.i]
+        while phrase and phrase[-1].is_punct and not phrase[-1].is_quote:
+            phrase = phrase[:-1]
+        pronoun = verb.left_edge if verb.left_edge.tag_ in ("WDT", "WP") or verb.left_edge.lower_ == "that" else None
+        if not 0 < len(phrase) <= 10 or self._start(phrase[0]) < floor or verb.left_edge.tag_ in ("WRB", "WP$", "IN"):
+            return clause
+        noun_at = self._start(phrase[0]), self._end(phrase[-1])
+        rest = self._start(pronoun.nbor() if pronoun is not None else verb.left_edge)
+        if pronoun is not None and pronoun.dep_ in _SUBJECTS:
+            return replace(clause, start=noun_at[0], moved=(*noun_at, rest, rest))
+        gap = self._gap(verb, span.end)
+        return clause if gap is None else replace(clause, start=noun_at[0], moved=(*noun_at, rest, self._end(gap)))
+
+    def _gap(self, verb: Token, stop: int) -> Token | None:
+        """The word after which the missing object belongs."""
+        for token in self._doc[verb.i : stop]:
+            if token.dep_ == "prep" and not any(token.rights):
+                return token
+        while (inner := next((t for t in verb.rights if t.dep_ in ("xcomp", "prt") and t.i < stop), None)) is not None:
+            verb = inner
+        return None if any(child.dep_ == "dobj" for child in verb.rights) else verb
+
+    def whole_marks(self, marks: list[Mark], clause: Clause) -> list[Mark]:
+        """A common noun with a role reaches to its head noun, and neither begins nor ends with a function word."""
+        whole: list[Mark] = []
+        for mark in marks:
+            if whole and mark.start < whole[-1].end:
+                continue
+            span = self._span(mark.start, mark.end)
+            if not span or mark.kind not in ("thing", "-") or mark.role in ("", "value", "wrong", "right"):
+                whole.append(mark)
+            elif words := [token for token in span if token.pos_ not in _FUNCTION_WORDS or not token.is_stop and token.is_alpha]:
+                start, end = max(mark.start, self._start(words[0])), self._end(self._head_noun(words[-1]))
+                whole.append(replace(mark, start=start, end=end if end <= clause.end else mark.end))
+        return whole
+
+    def _head_noun(self, word: Token) -> Token:
+        head = word
+        while head.dep_ in ("compound", "amod", "nmod") and head.head.i > head.i:
+            head = head.head
+        plain = head.i - word.i <= 3 and not any(t.dep_ == "cc" or t.text == "," for t in self._doc[word.i : head.i])
+        return head if plain and head.pos_ == "NOUN" and not head.is_stop else word
