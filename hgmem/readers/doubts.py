@@ -26,7 +26,7 @@ _ADVICE = "Check the result with --dry-run"
 
 
 class Unread:
-    """Counts the prose in a JSON file that became no message."""
+    """Counts the prose in a JSON file or a table that became no message."""
 
     def __init__(self) -> None:
         self._kept = 0
@@ -57,9 +57,9 @@ class Unread:
         unread = self._sizes.total()
         if nested := +self._turns:
             reading.problem(
-                f"{nested.total():,} records under {_some(nested)} look like messages, but were not read", ""
+                f"what is under {_some(nested)} looks like messages ({nested.total():,}), but was not read", ""
             )
-        elif unread > _UNREAD_SHARE * (unread + self._kept):
+        elif unread > _UNREAD_SHARE * (unread + self._kept) and "text" not in reading.columns:
             share = unread / (unread + self._kept)
             reading.problem(f"{share:.0%} of its text, under {_some(self._sizes)}, was not read. {_ADVICE}", "")
 
@@ -73,15 +73,36 @@ def _is_turn(record: dict[str, Any], kept: str) -> bool:
     return named and any(text.strip() not in kept for text in texts)
 
 
-def about_speakers(reading: Reading, people: Counter[str], roles: Collection[str]) -> None:
-    """Warns if those who were read as people look like something else."""
+def about_speakers(reading: Reading, people: Counter[str], roles: Collection[str], *, only_name: bool = False) -> None:
+    """Warns if those who were read as people look like something else.
+
+    `roles` are those of the other speakers. `only_name` says that the key was `name`, which anything may have.
+    """
     odd = Counter({name: count for name, count in people.items() if _is_title(name)})
+    frames = {(words[0], words[-1]) if len(words := name.split()) > 3 else None for name in people}
+    if (len(people) > 1 and len(frames) == 1 and None not in frames) or (
+        only_name and 2 < len(people) == people.total() and not roles
+    ):
+        odd = people
     if odd and 3 * odd.total() >= people.total():
         reading.problem(f"speakers such as {_some(odd)} look like titles or headers, not names. {_ADVICE}", "")
-    elif len(people) >= 5 and len(people) == people.total() and not roles:
-        reading.note(f"no speaker speaks twice, so {_some(people)} may be titles, not names")
     elif people and set(roles) == {"user"}:
-        reading.note(f"{_some(people)} is read as a person. If that is an assistant, give it the role `assistant`")
+        reading.note(
+            f"the user talks with no assistant but with people: {_some(people)}. For a bot, give the role `assistant`."
+        )
+
+
+def about_branches(reading: Reading, records: list[Any]) -> None:
+    """Warns of an assistant's replies that are alternatives to one another."""
+    parents = Counter(
+        str(value)
+        for record in records
+        if isinstance(record, dict) and turns.role_of(str(record.get("role"))) == "assistant"
+        for key, value in record.items()
+        if value and columns.plain(key) in ("parent", "parentid", "parentmessageid")
+    )
+    if parents.total() > len(parents):
+        reading.problem("several replies have the same parent, and all of those branches were read as one conversation")
 
 
 def _is_title(name: str) -> bool:
@@ -98,6 +119,11 @@ def are_headers(labels: Counter[str], speakers: Collection[str]) -> bool:
     fields = columns.candidates((name for name in common if turns.role_of(name) == "person"), {})
     taken = any(name in speakers for names in fields.values() for name in names)
     return len(fields) > 1 and taken and ("text" in fields or "at" in fields)
+
+
+def is_value(words: str, before: str | None) -> bool:
+    """Whether what follows a label is a field's value: a number, an address, or the same as the last time."""
+    return words == before != "" or bool(re.fullmatch(r"[-+$€£]?\d\S*(?: \w+)?|\S+@\S+", words[:80]))
 
 
 def is_timed(line: str) -> bool:

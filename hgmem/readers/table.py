@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from hgmem.readers import columns, turns
+from hgmem.readers import columns, doubts, turns
 from hgmem.readers.identity import composed, label, one_conversation
 from hgmem.readers.io import times
 from hgmem.readers.ordering import Direction, oldest_first
@@ -38,9 +38,12 @@ class _Survey:
 
 def read_rows(reading: Reading, headers: list[str], rows: Rows) -> Iterator[Message]:
     places = _places(reading, headers)
-    survey = _Survey()
+    survey, unread = _Survey(), doubts.Unread()
+    spare = {header: index for index, header in enumerate(headers) if index not in places.values()}
     for position, cells in rows():
         row = _row(cells, places)
+        if spare:
+            unread.see(_cells(cells, spare), str(row.get("text", "")))
         survey.dates.see(row.get("at"), position, str(row.get("conversation")))
         survey.owners.see(str(row.get("user", "")), str(row.get("speaker", "")), str(row.get("role", "")))
         survey.direction.see(str(row.get("conversation")), row.get("at"), str(row.get("role") or row.get("speaker")))
@@ -48,6 +51,7 @@ def read_rows(reading: Reading, headers: list[str], rows: Rows) -> Iterator[Mess
         if (count := times.number(row.get("at"))) is not None and not _SERIAL_DAYS[0] <= count < _SERIAL_DAYS[1]:
             survey.serials = False
     reading.settle(survey.dates)
+    unread.report(reading)
     owned = "user" in reading.columns or survey.owners.are_owners()
     left: Counter[tuple[str, str]] = Counter()
     for (conversation, user), size in survey.sizes.items():
@@ -98,8 +102,12 @@ def _places(reading: Reading, headers: list[str]) -> dict[str, int]:
     return {name: headers.index(header) for name, header in chosen.items()}
 
 
+def _cells(cells: Sequence[Any], places: dict[str, int]) -> dict[str, Any]:
+    return {name: cells[index] for name, index in places.items() if index < len(cells) and cells[index] is not None}
+
+
 def _row(cells: Sequence[Any], places: dict[str, int]) -> dict[str, Any]:
-    row = {name: cells[index] for name, index in places.items() if index < len(cells) and cells[index] is not None}
+    row = _cells(cells, places)
     row |= {name: composed(row[name]) for name in ("conversation", "user") if isinstance(row.get(name), str)}
     # Date and time of day may each have a column.
     pair = [row.get("at"), row.pop("second time", None)]

@@ -13,6 +13,11 @@ def lines(shape):
 
 
 UNKNOWN = {
+    "notes": [{"name": name, "content": "x"} for name in ("Shopping", "Trip plan", "Books")],
+    "branches": {"messages": [{"role": "assistant", "parentId": "a", "content": words} for words in WORDS]},
+    "second column": "user,message,response\n" + lines("{name},{words},That is good to hear.\n"),
+    "contacts": lines("BEGIN:VCARD\nFN:{name}\nEND:VCARD\n"),
+    "recipe": "Serves: 4\nPrep: 10 min\nCook: 5 min\n",
     "replies": [{"author": "Ana", "text": WORDS[0], "replies": [{"author": "Bo", "text": "Oh?"}]}],
     "pairs": [{"user": "Ana", "message": WORDS[1], "response": WORDS[2]}],
     "titles": [{"name": words, "content": "x"} for words in WORDS],
@@ -26,7 +31,7 @@ UNKNOWN = {
     "fields": lines("Sender: {name}\nSent: 2025-04-17 18:0{n}\nMessage: {words}\n\n"),
     "sigtop": lines("From: {name}\nType: incoming\nSent: Thu, 17 Apr 2025 18:0{n}:00\n\n{words}\n\n"),
     "log": "".join(f"2025-04-17 18:01:0{n} {level}: started\n" for n, level in enumerate(["INFO", "DEBUG"] * 2)),
-    "german zoom": lines("18:0{n}:00 Von {name} Lund an alle in der Runde:\n\t{words}\n"),
+    "german zoom": lines("18:0{n}:00 Von {name} Lund an Alle:\n\t{words}\n"),
     "irc": "Ana: hello\nBo: hi\n" * 2 + lines("[18:0{n}] <{name}> {words}\n"),
     "otter": "Ana: hello\nBo: hi\n" * 2 + lines("{name}  0:0{n}\n{words}\n"),
     "preamble": " ".join(WORDS * 5) + "\nAna: hello\nBo: hi\n",

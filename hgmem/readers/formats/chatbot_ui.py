@@ -12,7 +12,7 @@ from hgmem.records import Message
 
 
 def recognise(file: File) -> bool:
-    return file.has("history.name", "history.messages.role", "history.messages.content")
+    return file.has("history.messages.role", "history.messages.content")
 
 
 def read(reading: Reading) -> Iterator[Message]:
@@ -28,7 +28,9 @@ def _conversation(reading: Reading, chat: dict[str, Any], key: str, position: st
     reading.skip(turns.SYSTEM, bool(chat.get("prompt")))
     for number, turn in enumerate(chat["messages"] or (), 1):
         with reading.record(f"{position}, message {number}"):
-            yield from turns.said(reading, turns.role_of(turn["role"]), turn["content"], None, key, None, chat["name"])
+            yield from turns.said(
+                reading, turns.role_of(turn["role"]), turn["content"], None, key, None, chat.get("name")
+            )
 
 
 FORMAT = Format("chatbot-ui", recognise, read)

@@ -61,7 +61,7 @@ def _rows(lines: list[str]) -> Iterator[tuple[int, str, re.Match[str], str]]:
             index = _quote_end(lines, start, row[3]) or index
             while index < len(lines) and not _DAY.fullmatch(lines[index]) and not _ROW.fullmatch(lines[index]):
                 index += 1
-            text = "\n".join([row[3], *(line.rstrip() for line in lines[start + 1 : index])]).strip()
+            text = "\n".join([row[3].rstrip(), *(line.rstrip() for line in lines[start + 1 : index])]).strip()
             quoted = "\n" in text and text[0] == text[-1] == '"'
             yield start + 1, day, row, text[1:-1].replace('""', '"') if quoted else text
 

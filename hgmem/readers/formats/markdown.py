@@ -12,8 +12,8 @@ from hgmem.records import Message
 
 SECTION_CHARS = 2000
 """A longer section is cut between its blocks, so that a hit can be quoted whole."""
-_FRONT_MATTER = re.compile(r"(?s)\A---\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)(?:\n|\Z)")
-_PROPERTY = re.compile(r"""(?m)^(title|date|created): *["']?(.*?)["']?$""")
+_FRONT_MATTER = re.compile(r"(?s)\A--- *\n(\w[\w -]*:.*?)\n(?:---|\.\.\.) *(?:\n|\Z)")
+_PROPERTY = re.compile(r"""(?m)^(title|date|created): *["']?(.*?)["']? *$""")
 
 
 def recognise(file: File) -> bool:

@@ -70,7 +70,9 @@ def _doubted(reading: Reading, messages: Iterator[Message]) -> Iterator[Message]
             roles.add(message.role)
         yield message
     unread.report(reading)
-    doubts.about_speakers(reading, people, roles)
+    keys = columns.candidates({key.rpartition(".")[2] for key in reading.file.keys}, reading.columns)
+    only_name = keys.get("speaker") == ["name"] and "at" not in keys and "speaker" not in reading.columns
+    doubts.about_speakers(reading, people, roles, only_name=only_name)
 
 
 def _unread(reading: Reading) -> doubts.Unread:
@@ -167,6 +169,7 @@ def _conversation(
     reading.skip(turns.SYSTEM, bool(chat.get("system")))
     replies = [choice.get("message") for choice in (chat.get("choices") or ())[:1] if isinstance(choice, dict)]
     _unread(reading).see(chat, mapped=["choices", *(key for key in LISTS if chat.get(key) is listed)])
+    doubts.about_branches(reading, listed)
     position, messages = reading.position, []
     for number, turn in enumerate([*listed, *replies], 1):
         with reading.record(f"{position}, message {number}"):
@@ -226,6 +229,8 @@ def _who(record: dict[str, Any], fields: dict[str, Any]) -> tuple[str, str, str]
     if not given and ("value" in record or turns.role_of_speaker(name) != "person"):
         name, given = "", name  # ShareGPT's `from` and the like hold a role or a name, as they please.
     role = "user" if given.lower() == "me" else turns.stated_role(given)
+    if role == "person" and turns.keyword(record.get("type")) in ("system", "service", "notice"):
+        return name, given, turns.NOTICE
     if role == "person":
         flags = (_FLAGS.get(columns.plain(key)) for key, value in record.items() if value is True)
         if flagged := next(filter(None, flags), None):

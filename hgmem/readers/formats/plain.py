@@ -60,11 +60,14 @@ def recognise(file: File) -> bool:
 def read(reading: Reading) -> Iterator[Message]:
     speakers = _speakers(reading.file.lines())
     dates, labels, sizes = times.DateOrder(), Counter[str](), Counter[str]()
+    last: dict[str, str] = {}
     for number, label, line in _labelled(reading.file.lines(), speakers):
         dates.see(label and label.stamp, f"line {number}")
         sizes["read" if label or labels else "before"] += len(line)
         if label:
             labels[label.name] += 1
+            sizes["values"] += doubts.is_value(label.rest, last.get(label.name))
+            last[label.name] = label.rest
         elif labels and doubts.is_timed(line):
             sizes["timed"] += 1
     _doubt(reading, labels, sizes)
@@ -87,6 +90,8 @@ def _doubt(reading: Reading, labels: Counter[str], sizes: Counter[str]) -> None:
         reading.problem("much of its text comes before the first speaker, and was not read", "line 1")
     if sizes["timed"] > 1 and 4 * sizes["timed"] > labels.total() and "assistant" not in roles.values():
         reading.problem(f"{sizes['timed']:,} lines with a time may each begin a turn, but were read as part of one", "")
+    if sizes["values"] > 2 and 2 * sizes["values"] >= labels.total():
+        reading.problem("its lines look like fields and their values, not like speakers and their words", "")
     doubts.about_speakers(reading, people, set(roles.values()) - {"person", "user"})
 
 

@@ -13,25 +13,27 @@ from hgmem.readers.io.files import File
 from hgmem.readers.reading import Format, Reading
 from hgmem.records import Message
 
-_HEADER = re.compile(r"\[(?P<stamp>\d{4}-\d\d-\d\d,? \d\d:\d\d(?::\d\d)?)\] (?P<name>.{1,80}?):(?: (?P<words>.*))?$")
+_HEADER = re.compile(r"\[(?P<stamp>\d{4}-\d\d-\d\d,?\s\d\d:\d\d(?::\d\d)?)\]\s(?P<name>.{1,80}?):(?:\s(?P<words>.*))?$")
 _NAMES = ("chat.md", "index.md")
 _QUOTE = re.compile(r"\A\n+(?:>.*(?:\n|\Z))+|\A(?:> .*\n)+\n")
 _REACTIONS = re.compile(r"(?m)^\(- .{1,2000}? -\)")
 # A link to the web is somebody's words, and a link to a file is an attachment.
-_ATTACHED = re.compile(r"(?m)!?\[[^\[\]\n]*\]\((?![a-z]+:)[^\s]+\) *|^\(\( .{1,16} \)\)")
+_ATTACHED = re.compile(r"(?m)!?\[[^\[\]\n]*\]\((?![a-z]+:)\S{1,500}\) *|^\(\( .{1,16} \)\)")
 _DELETED = re.compile(
     r"(?i)[(\[]\s*(?:(?:this )?message (?:was |has been )?deleted|deleted message)[^()\[\]]{0,30}[)\]]"
 )
 _CALL = re.compile(r"(?:Incoming|Outgoing|Missed) (?:\w+ )?call(?: \([^()]*\))?")
+_OTHER = re.compile(r"(?im)\] (?:assistant|ai|bot|user|system):|^\u200e\[|: \u200e")
+"""Signs of a chat with an assistant, or of WhatsApp, whose lines may have the same shape."""
 
 
 def recognise(file: File) -> bool:
-    if not any(map(_HEADER.match, first_lines(file, 2))) or re.search(r"(?i)\] (?:assistant|ai|bot):", file.head):
+    if not any(map(_HEADER.match, first_lines(file, 2))) or _OTHER.search(file.head):
         return False
     if file.path.name in _NAMES or _REACTIONS.search(file.head) or "](./media/" in file.head:
         return True
     # With none of its marks it is only a transcript, which gives the same messages.
-    marked = _DELETED.search(file.head) or re.search(r": *\n+> ", file.head)
+    marked = _DELETED.search(file.head) or re.search(r": *\n\n> ", file.head)
     return bool(marked) or (file.path.suffix == ".md" and bool(re.search(r"(?m)^\[.*\] Me:|  $", file.head)))
 
 

@@ -63,9 +63,12 @@ def recognise(file: File) -> bool:
     first = next(_entries(lines), None)
     if first is None or first.line > 5 or file.is_json:
         return False
+    named = file.path.name == "_chat.txt" or "whatsapp" in file.path.name.lower()
+    if not named and not any(entry.sender for entry in _entries(file.head.split("\n"))):
+        return False
     # A bracketed ISO time is how any program would write a transcript, and no contact is called Assistant.
     generic = first.style != "android" and (_ISO.match(first.stamp) or "] Assistant:" in file.head)
-    return not generic or _LRM in file.head or file.path.name == "_chat.txt" or "whatsapp" in file.path.name.lower()
+    return not generic or _LRM in file.head or named
 
 
 def read(reading: Reading) -> Iterator[Message]:
