@@ -83,9 +83,9 @@ class Engine:
 
     def models(self, user_id: str) -> Models:
         recorded = self.store.read(user_id, lambda view: view.head.model) or self.store.model()
-        return Models(self._extractor_for(user_id), choose_embedder(self.embedder, recorded))
+        return Models(self.extractor_for(user_id), choose_embedder(self.embedder, recorded))
 
-    def _extractor_for(self, user_id: str) -> Extractor:
+    def extractor_for(self, user_id: str) -> Extractor:
         """The built-in one recognises the names and patterns of the ontology that is stored with the user."""
         if self.ontology is not None or type(self.extractor) is not SpacyExtractor:
             return self.extractor

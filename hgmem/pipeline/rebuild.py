@@ -68,7 +68,7 @@ def rebuild(
     embedder = engine.embedder or embedder_named(recorded or embedders.DEFAULT)
     if stage == "extract":
         choose_embedder(embedder, recorded)
-    job = _Job(Models(engine.extractor, embedder), stage, overwrite)
+    job = _Job(Models(engine.extractor_for(user_id), embedder), stage, overwrite)
     # Two models' vectors cannot be mixed, and a damaged graph cannot be revised. Then the results wait on one side.
     if embedder.name != recorded or engine.store.read(user_id, lambda view: any(integrity.malformed(user_id, view))):
         _stage(engine, user_id, job, progress)

@@ -50,9 +50,9 @@ def filled(database, monkeypatch):
 
 @pytest.mark.parametrize("embedder", [("small", 8), ("large", 16)])
 def test_a_rebuild_that_is_cut_off_leaves_a_sound_memory_and_goes_on(filled, embedder):
-    with Memory(**filled, extractor=Model("new", fails_after=3), embedder=Model(*embedder)) as memory:
-        with pytest.raises(KeyboardInterrupt):
-            memory.rebuild()
+    failing = Model("new", fails_after=3)
+    with Memory(**filled, extractor=failing, embedder=Model(*embedder)) as memory, pytest.raises(KeyboardInterrupt):
+        memory.rebuild()
     with Memory(**filled, extractor=Model("old"), embedder=Model("small")) as memory:
         assert memory.check() == []
         assert memory.search("Order", "ana")
@@ -109,3 +109,13 @@ def test_check_reads_stored_data_by_what_it_says(filled):
         spaced = [node._replace(data=json.dumps(json.loads(node.data), indent=1).encode()) for node in derived]
         memory._engine.store.write("ana", lambda view: rebuilding.putting(spaced, view))
         assert memory.check() == []
+
+
+def test_the_stored_ontology_goes_on_recognising_its_names(tmp_path):
+    (tmp_path / "shop.toml").write_text("[kinds.order]\npatterns = ['ORD-[0-9]+']\n")
+    with Memory(tmp_path / "m.hgmem", ontology=tmp_path / "shop.toml") as memory:
+        memory.add("Where is ORD-17?", "ana")
+    with Memory(tmp_path / "m.hgmem") as memory:
+        memory.rebuild()
+        memory.add("And ORD-18?", "ana")
+        assert column(memory, "MATCH (e:Entity {kind: 'order'}) RETURN e.name") == ["ORD-17", "ORD-18"]
