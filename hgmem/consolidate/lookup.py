@@ -14,6 +14,7 @@ from hgmem.consolidate.reviser import ledger_of
 from hgmem.consolidate.turns import local, timestamp
 from hgmem.errors import InputError
 from hgmem.graph import Node, View, label_of
+from hgmem.text.unicode import fold
 
 _NAMES_LISTED = 10
 
@@ -22,11 +23,11 @@ def find_entities(view: View, name: str) -> list[Node]:
     """The entities with this id, name or alias, most mentioned first."""
     if label_of(name) == "Entity" and (found := view.get([name])):
         return list(found.values())
-    wanted = " ".join(name.casefold().replace("’", "'").split())
+    wanted = fold(name)
     nodes = [
         node
         for node in view.scan("Entity")
-        if any(wanted == text.casefold() for text in (node.props["name"], *node.props["aliases"]))
+        if any(wanted == fold(text) for text in (node.props["name"], *node.props["aliases"]))
     ]
     return sorted(nodes, key=_prominence)
 

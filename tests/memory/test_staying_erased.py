@@ -100,6 +100,11 @@ def test_a_name_is_found_however_it_is_written(embedded, text, name, goes):
     assert bool(embedded.forget("ana", entity=name).messages) == goes
 
 
+def test_an_entity_is_found_by_another_composition_of_its_name(embedded):
+    embedded.add(["My sister Zoë loves golf.", "My sister is left-handed."], "ana")
+    assert len(embedded.forget("ana", entity=unicodedata.normalize("NFD", "Zoë")).messages) == 2
+
+
 def test_a_name_that_a_correction_entered_goes_and_the_mistake_stays_retracted(embedded):
     embedded.add("I live in Porto.", "ana")
     embedded.pin(embedded.correct(embedded.profile("ana").facts[0].id, "ana", value="Zanzibar"), "ana")
