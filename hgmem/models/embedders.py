@@ -15,6 +15,7 @@ from hgmem import forks
 from hgmem.errors import ModelError
 from hgmem.models import fetching, sessions
 from hgmem.models.fetching import first_line
+from hgmem.text import language
 from hgmem.text.unicode import encodable
 
 DEFAULT = fetching.EMBEDDER
@@ -148,6 +149,11 @@ class CrossEncoder(_Lazy):
 def load(name: str | None = None) -> MiniLM | Transformer:
     """The default embedder, or the sentence-transformers model with this name or in this folder."""
     return MiniLM(DEFAULT) if name in (None, DEFAULT) else Transformer(str(name))
+
+
+def reads(model: str, text: str) -> bool:
+    """False where the named model is known to make nothing of a text: to the default, all Russian is much alike."""
+    return model != DEFAULT or language.mostly_latin(text[:_MAX_CHARACTERS])
 
 
 def reranker(name: str) -> CrossEncoder:

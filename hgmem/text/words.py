@@ -30,6 +30,8 @@ _DROPPED = re.compile(rf"{_SEPARATOR}|'.*|^v(?=\d+\.\d)|[{_POINTS}\u0640]")
 _ACCENT = re.compile("(?<=[^\u0438])[\u0300-\u036f]+")  # Russian's й is a letter of its own
 _PIECE = re.compile(r"[A-Z]{2,}s?(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+(?:\.\d+)*")
 _DOT_GROUPED = re.compile(r"\d{1,3}(?:\.\d{3})+")
+# A noun's final ة is ت before "my" or "their", and ات in the plural. Snowball joins neither to it.
+_ARABIC_FEMININE = re.compile("(..+?)(?:ات|ا?ت(?:[يكه]|[هن]ا|[كه]م))")
 _HEBREW_PREFIXES = re.compile("ו?ש?[בכלמ]?ה?")
 
 
@@ -120,8 +122,8 @@ def forms(word: str) -> list[str]:
     """What else a word may be, where its spelling leaves that open."""
     if word.isascii():
         return [word.replace(".", "")] if "." in word and _DOT_GROUPED.fullmatch(word) else []
-    if word.endswith("ة"):  # which is ت before "my" or "your"
-        return [word[:-1] + "ت"]
+    if feminine := _ARABIC_FEMININE.fullmatch(word):
+        return [feminine[1] + "ة"]
     prefixes = _HEBREW_PREFIXES.match(word)
     return [word[cut:] for cut in range(1, min(prefixes.end() if prefixes else 0, len(word) - 2) + 1)]
 

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from word_cases import NEVER_RAISED, SAID, NoClaims
 
 from hgmem import Memory
 from hgmem.errors import ModelError
 from hgmem.models import embedders
 
 E5 = "intfloat/e5-small-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NOTES = [
     "The boiler was serviced and the engineer changed a valve.",
     "My violin teacher wants me to practise scales.",
@@ -44,6 +46,24 @@ def test_search_and_scores_hold_for_a_model_whose_cosines_are_all_high(e5, tmp_p
         stray = memory.search("Who won the chess olympiad?", "ana", layers=["message"])
     assert found[0].text == NOTES[2]
     assert found[0].score > 2 * stray[0].score
+
+
+@pytest.mark.parametrize(
+    ("user", "query", "word"),
+    [
+        ("russian", "Какой автомобиль мы приобрели?", "машину"),
+        ("russian", "Which city does my sister live in?", "Москве"),
+        ("arabic", "ما هو مشروبي اليومي؟", "القهوة"),
+        ("arabic", "Where did we go on holiday?", "البحر"),
+        ("hebrew", "Do I have a pet?", "כלב"),
+        ("chinese", "宠物身体不舒服", "猫"),
+    ],
+)
+def test_the_multilingual_model_finds_by_meaning_within_and_across_languages(user, query, word, tmp_path):
+    with Memory(tmp_path / "m.hgmem", embedder=MULTILINGUAL, extractor=NoClaims()) as memory:
+        memory.add([{"content": text, "conversation": text} for text in SAID[user]], user)
+        assert word in memory.search(query, user, layers=["message"])[0].text
+        assert [stray for stray in NEVER_RAISED[user] if memory.search(stray, user, min_score=0.5)] == []
 
 
 def test_a_cross_encoder_is_blended_in(sample_store):

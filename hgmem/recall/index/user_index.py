@@ -5,12 +5,13 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 from msgspec import msgpack
 
 from hgmem.graph import Head, View
+from hgmem.models import embedders
 from hgmem.models.embedders import CrossEncoder
 from hgmem.recall import feedback, ranker, searching
 from hgmem.recall.candidates import Matches
@@ -29,6 +30,8 @@ from hgmem.results import Hit
 _FEWEST_CHANGES = 2000
 _CHANGED_SHARE = 50
 _WITNESSES = 32
+_OF_THE_MODEL = frozenset(("meaning", "words", "answers"))
+_BY_TERMS_ALONE = {"always": -3.0, "cover": 7.0}  # even odds where a message holds a little under half of the query
 
 
 @dataclass(frozen=True)
@@ -124,8 +127,12 @@ class Index:
         """The request, understood and matched against every message. There must be at least one."""
         visibility = Visibility(request.where, self.log, self.knowledge)
         query = understand(request.query, request.now, self.log, self.knowledge, self.embedder, visibility)
+        legible = embedders.reads(self.embedder.name, query.text)
+        if not legible:
+            request = replace(request, without=request.without | _OF_THE_MODEL)
         matches = Matches(query, self.log, self.knowledge, request.without)
         chosen = self.rankers["plain" if query.word_vectors is None or "words" in request.without else "words"]
+        chosen = chosen if legible else replace(chosen, relevance=_BY_TERMS_ALONE)
         return Scorer(Scope(request, matches, visibility), chosen, self.habits, self._reranker)
 
     def _clear(self) -> None:

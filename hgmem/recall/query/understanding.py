@@ -14,7 +14,7 @@ from hgmem.recall.features.expectation import Expectation, expect
 from hgmem.recall.index.encoding import Floats, unit, word_vectors
 from hgmem.recall.index.knowledge import Knowledge
 from hgmem.recall.index.log import Log
-from hgmem.recall.query import days, intent, people, relations
+from hgmem.recall.query import days, intent, people, relations, terms
 from hgmem.recall.visibility import Visibility
 from hgmem.records import Embedder
 from hgmem.text import words
@@ -42,7 +42,7 @@ class Query:
     areas: Floats | None
     """The vectors of the areas of life, if it asks for advice."""
     word_vectors: Floats | None
-    """One for each term, if the model shows them. Zero for a term that the query only implies."""
+    """One for each term, if the model shows them. Zero for a number, or a term that the query only implies."""
     expected: Expectation | None
     """What an answer sounds like, with the default model."""
 
@@ -60,12 +60,10 @@ def understand(
 
     topic = intent.unframed(people.restated(text, who.names))
     dated = {word for span in spans for word, _, _ in words.split(text[span.begin : span.stop])}
-    content = _content(list(words.split(topic)), dated) or (
-        {} if spans or wants else _content(list(words.split(text)), set())
-    )
+    content = terms.content(topic, log, dated) or ({} if spans or wants else terms.content(text, log))
     for entity in who.entities:  # "my sister" also asks for Odile
         if entity.props.get("kind") in people.BEINGS:
-            for term, (word, _, _) in _content(list(words.split(entity.props["name"])), set()).items():
+            for term, (word, _, _) in terms.content(entity.props["name"], log).items():
                 content.setdefault(term, (word, 0, 0))
     if any(word.endswith("s") and not word.endswith(("ss", "us", "is")) for word, _, _ in list(content.values())[:2]):
         wants.add("plural")
@@ -92,12 +90,6 @@ def _embed(text: str, content: Sequence[Word], embedder: Embedder) -> tuple[Floa
     if not hasattr(embedder, "tokens"):
         return unit(np.asarray(embedder.embed([text], query=True), np.float32))[0], None
     tokens = embedder.tokens(text)
-    return tokens.vector, unit(word_vectors(tokens, [(start, stop) for _, start, stop in content]))
-
-
-def _content(found: Sequence[Word], dated: set[str]) -> dict[int, Word]:
-    content: dict[int, Word] = {}
-    for word in found:
-        if word[0] not in words.STOP and word[0] not in intent.FRAMING and word[0] not in dated:
-            content.setdefault(words.term(word[0]), word)
-    return content
+    # To the model 12,500 is much like 15,200, so a number is matched only by its term.
+    spans = [(start, stop) if word.isalpha() else (0, 0) for word, start, stop in content]
+    return tokens.vector, unit(word_vectors(tokens, spans))
