@@ -1,6 +1,6 @@
 """Execute the notebooks in place, and retake the picture of the explorer: `python notebooks/refresh.py`.
 
-An interactive graph is stored as a screenshot, since GitHub runs no scripts and each holds half a megabyte of them.
+An interactive graph is stored as a screenshot, since GitHub runs no scripts and each holds most of a megabyte of them.
 It needs the dev extra, and Chromium on PATH.
 """
 
@@ -31,7 +31,7 @@ def photograph_graphs(notebook, browser):
     for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
         if output.get("data", {}).get("text/html", "").startswith("<iframe"):
             page.set_content(output.data.pop("text/html"))
-            page.frames[1].wait_for_selector("#legend li")
+            page.frames[1].wait_for_selector("canvas")
             page.wait_for_timeout(500)
             output.data["image/png"] = base64.b64encode(page.locator("iframe").screenshot()).decode()
 
@@ -40,11 +40,11 @@ def photograph_explorer(folder, browser):
     with Memory(Path(folder, "explorer.hgmem")) as memory:
         memory.ingest(sample.PATH, "tessa")
         memory.export(Path(folder, "explorer.html"), "tessa")
-    page = browser.new_page(viewport={"width": 1400, "height": 660}, device_scale_factor=1.5, reduced_motion="reduce")
-    page.goto(Path(folder, "explorer.html").as_uri())
-    for words in ("Likes", "loves running"):
-        card = "[...cards.values()].find((one) => (one.node.title || one.node.text).includes(words))"
-        page.locator("#graph").click(position=page.evaluate(f"(words) => network.canvasToDOM({card})", words))
+    page = browser.new_page(viewport={"width": 1300, "height": 720}, device_scale_factor=1.5)
+    page.goto(Path(folder, "explorer.html").as_uri() + "#view=graph")
+    for name in ("Priya", "Ines"):
+        page.locator("aside li").get_by_text(name, exact=True).first.click()
+    page.mouse.move(0, 0)
     page.wait_for_timeout(500)
     page.screenshot(path=EXPLORER_PICTURE)
 

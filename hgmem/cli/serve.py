@@ -6,15 +6,21 @@ import importlib.util
 import os
 import secrets
 import tempfile
+import threading
 import webbrowser
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+import platformdirs
 
 from hgmem.cli import options, output
 from hgmem.errors import HgmemError
 
+if TYPE_CHECKING:
+    from hgmem.memory import Memory
+
+_SERVER = ("fastapi", "uvicorn", "limits", "mcp")
 _SHORT_TOKEN = 16
 _allow_forget = click.option("--allow-forget", is_flag=True, help="Also offer the MCP tool that erases messages.")
 
@@ -23,15 +29,45 @@ _allow_forget = click.option("--allow-forget", is_flag=True, help="Also offer th
 @options.db
 @options.user
 @click.option("--output", "-o", "path", metavar="FILE", help="Write the page here instead of opening it.")
-def explore(db: str, user: str | None, path: str | None) -> None:
-    """Browse a memory in one page that works offline."""
+@click.option("--live", is_flag=True, help="Serve all of the memory, with real recall and corrections, until Ctrl-C.")
+def explore(db: str, user: str | None, path: str | None, live: bool) -> None:
+    """Read, search and correct a memory in a browser."""
+    if live and path:
+        raise click.UsageError("--live writes no page. Leave out --output.")
     with options.open_user(db, user) as (memory, user):
-        # The browser reads the page after this process has gone, so a temporary one has to stay.
-        page = Path(path or Path(tempfile.mkdtemp(prefix="hgmem-"), "memory.html"))
+        if live:
+            return _explore_live(memory, user)
+        page = Path(path or _browsable_folder() / "hgmem-explorer.html")
         memory.export(page, user, format="html")
     output.say(f"Wrote {page}. It holds the text of the chats, and `hgmem forget` does not reach it.")
     if path is None and not webbrowser.open(page.as_uri()):
         output.say("No browser could be started. Open that file in one.")
+    return None
+
+
+def _explore_live(memory: Memory, user: str) -> None:
+    _require("server", *_SERVER)
+    from hgmem.server import access, app, running
+
+    token = secrets.token_urlsafe(32)
+    with (
+        running.listen("127.0.0.1", 0) as listener,
+        tempfile.TemporaryDirectory(prefix="hgmem-", dir=_browsable_folder()) as folder,
+    ):
+        address = f"{running.url(listener)}/#token={token}"
+        # Through a private file, since other users of this machine can read a browser's arguments.
+        door = Path(folder, "open.html")
+        door.write_text(f'<meta http-equiv="refresh" content="0;url={address}">', encoding="ascii")
+        memory.warm(user)
+        output.say(f"Until Ctrl-C, the explorer is at {address}")
+        threading.Thread(target=webbrowser.open, args=[door.as_uri()], daemon=True).start()  # some browsers block
+        running.run(app.create(memory, [access.grant(token=token, user=user)]), listener)
+
+
+def _browsable_folder() -> Path:
+    """A browser from Snap or Flatpak can see neither the temporary folder nor hidden ones."""
+    downloads = platformdirs.user_downloads_path()
+    return downloads if downloads.is_dir() else Path.home()
 
 
 @click.command()
@@ -84,7 +120,7 @@ def serve(
 
     The token is $HGMEM_TOKEN. If there is none, and no --tokens, one is made and printed.
     """
-    _require("server", "fastapi", "uvicorn", "limits", "mcp")
+    _require("server", *_SERVER)
     from hgmem.server import access, app, running
 
     given = os.environ.get("HGMEM_TOKEN")

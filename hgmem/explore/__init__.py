@@ -5,13 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from hgmem.errors import HgmemError
-from hgmem.explore.page import show, write_page
 from hgmem.graph import View
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-__all__ = ["plot", "show", "write_page"]
 
 
 def plot(view: View, user_id: str, what: str, subject_id: str | None) -> Figure:

@@ -1,26 +1,24 @@
-"""One HTML page that holds its data, its scripts and the graph library, and can reach nothing else."""
+"""The explorer as one HTML page, which holds its scripts and can reach nothing but the server that sent it."""
 
 from __future__ import annotations
 
 import base64
+import functools
 import hashlib
 import html
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 from string import Template
-from typing import Any, BinaryIO
+from typing import Any
 
-from hgmem.errors import HgmemError
-from hgmem.explore import selection
-from hgmem.explore.cards import COLOURS, cards
-from hgmem.graph import View
+from hgmem.text.words import STOP
 
-_ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("memory.js", "drawing.js", "arranging.js", "panel.js", "main.js")
-_LIBRARY = "pyvis/lib/vis-9.1.2/vis-network.min.js"
+_HERE = Path(__file__).parent
+# They are joined into one scope, in this order.
+_SCRIPTS = ("basics", "text", "sources", "lists", "actions", "detail", "graph", "views", "cypher", "main")
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,55 +35,36 @@ class Picture:
         # The sandbox keeps the page from the notebook's origin, and so from its kernel.
         return (
             f'<iframe sandbox="allow-scripts" title="Memory graph" srcdoc="{html.escape(self.html)}" '
-            'style="width:100%;height:600px;border:1px solid #e2e8f0;border-radius:8px"></iframe>'
+            'style="width:100%;height:600px;border:1px solid #8884;border-radius:8px"></iframe>'
         )
 
 
-def write_page(view: View, user_id: str, file: BinaryIO) -> None:
-    """Write the explorer of a user's memory."""
-    nodes, whole, sizes = selection.overview(view)
-    data = cards(nodes)
-    for card in data["nodes"]:
-        if card["layer"] == "Episode" and card["id"] not in whole:
-            card["partial"] = True
-        elif card["id"] in sizes:
-            card["episodes"] = sizes[card["id"]]
-    file.write(_page(user_id, {**data, "totals": view.counts()}).encode())
+def page(held: Mapping[str, Any] | None) -> str:
+    """With `held`, a page that works offline on that data. With None, one that asks its server.
 
-
-def show(view: View, user_id: str, ids: Sequence[str]) -> Picture:
-    """Draw some nodes among their neighbours."""
-    nodes, drawn, crowded_out = selection.neighbourhood(view, ids)
-    focus = {"centres": list(ids[: selection.SHOWN]), "drawn": drawn, "more": crowded_out + len(ids[selection.SHOWN :])}
-    return Picture(_page(user_id, {**cards(nodes), "focus": focus}), len(drawn))
-
-
-def _page(user_id: str, data: dict[str, Any]) -> str:
-    library = _library()
-    script = "\n".join(_asset(name) for name in _SCRIPTS)
-    # In ASCII and with no "<", nothing that a user wrote can end the element that holds it.
-    payload = json.dumps({**data, "user": user_id, "colours": COLOURS}, separators=(",", ":")).replace("<", "\\u003c")
-    return Template(_asset("page.html")).substitute(
-        hashes=" ".join(map(_hash, (library, script))),
-        style=_asset("page.css"),
-        data=payload,
-        library=library,
+    It is all ASCII. A notebook's frame is decoded as the page around it is, and where a browser guesses that encoding
+    wrongly, any other character would change the script, which its hash would then no longer allow.
+    """
+    script = _script()
+    # With no "<", nothing that a user wrote can end the element that holds it.
+    data = json.dumps({"held": held, "stopWords": sorted(STOP)}, separators=(",", ":")).replace("<", "\\u003c")
+    return Template(_read("assets/page.html")).substitute(
+        hash=base64.b64encode(hashlib.sha256(script.encode("ascii")).digest()).decode(),
+        connect="'self'" if held is None else "'none'",
+        style=_read("assets/page.css"),
+        data=data,
         script=script,
     )
 
 
-def _asset(name: str) -> str:
-    return (_ASSETS / name).read_text(encoding="utf-8")
+@functools.cache
+def _script() -> str:
+    own = "\n".join(_read(f"assets/{name}.js") for name in _SCRIPTS)
+    licences = _read("vendor/LICENSES.txt").replace("*/", "* /")
+    script = f'/*\n{licences}*/\n{_read("vendor/libraries.js")}\n(() => {{\n"use strict";\n{own}}})();\n'
+    script = script.replace("<!--", "\\x3c!--")  # before "<script", it would hide the element's end from the parser
+    return re.sub(r"[^\0-\x7f]", lambda found: json.dumps(found[0])[1:-1], script)
 
 
-def _library() -> str:
-    """vis-network, read from pyvis without importing that, which would load IPython."""
-    try:
-        source = Path(str(metadata.distribution("pyvis").locate_file(_LIBRARY))).read_text(encoding="utf-8")
-    except (metadata.PackageNotFoundError, OSError):
-        raise HgmemError("Drawing a graph needs pyvis 0.3.2. Run `pip install pyvis==0.3.2`.") from None
-    return source.partition("//# sourceMappingURL")[0]
-
-
-def _hash(script: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+def _read(name: str) -> str:
+    return (_HERE / name).read_text(encoding="utf-8")

@@ -17,14 +17,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hgmem.errors import InputError
-from hgmem.explore.cards import COLOURS, ENDED, span, standing
+from hgmem.explore.lifetimes import ENDED, span, standing
 from hgmem.graph import Node, View
 from hgmem.records import CONFIDENT
 
 ROWS = 30
 
 _LABEL_LENGTH = 58
-_INK, _QUIET, _RULE = "#0f172a", "#64748b", "#e2e8f0"
+_INK, _QUIET, _RULE, _EVENT = "#0f172a", "#64748b", "#e2e8f0", "#c2690a"
 _OPPOSITE = {"like": "dislike", "dislike": "like"}
 _POLARITIES = {"like": ("likes", "#0e8a94"), "dislike": ("dislikes", "#db2777")}
 
@@ -59,7 +59,7 @@ def _timeline(events: Sequence[Node], name: str) -> Figure:
     shown = sorted(heapq.nlargest(ROWS, events, key=lambda node: (node.rank, node.id)), key=lambda n: (span(n), n.id))
     texts = [node.props["text"].removeprefix(f"{name} ") for node in shown]
     figure, axes = _chart(f"{name}: events" if name else "Events", texts, len(events), "most salient")
-    colour = COLOURS["Event"]
+    colour = _EVENT
     middles = [sum(map(_x, _days(node))) / 2 for node in shown]
     first, last = _window(middles)
     for row, (node, middle) in enumerate(zip(shown, middles, strict=True)):
@@ -118,7 +118,7 @@ def _preferences(nodes: Sequence[Node], name: str, subjects: dict[str, str]) -> 
     for row, run in enumerate(runs):
         for node in run:
             rule = node.props["kind"] == "constraint"
-            label, colour = ("constraint", COLOURS["Profile"]) if rule else _POLARITIES[node.props["polarity"]]
+            label, colour = ("constraint", "#334155") if rule else _POLARITIES[node.props["polarity"]]
             start, end = _days(node)
             end = end if standing(node) else edge
             width = 2 + 6 * node.props["strength"]

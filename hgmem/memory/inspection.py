@@ -53,9 +53,9 @@ class Inspection(Base):
 
     def show(self, target: str | Hit | Sequence[Hit] | pd.DataFrame, user_id: str) -> Any:
         """In a notebook, draw the neighbourhood of an entity (by name), a node (by id), hits or a Cypher result."""
-        from hgmem import explore
+        from hgmem.pipeline.browsing import offline
 
-        return self._read(user_id, lambda view: explore.show(view, user_id, tables.ids_in(view, target)))
+        return self._read(user_id, lambda view: offline.show(view, user_id, tables.ids_in(view, target)))
 
     def plot(self, what: Literal["timeline", "preferences"], user_id: str, *, person: str | None = None) -> Figure:
         """Plot the events, or the preferences over time, of the owner or another person."""

@@ -31,9 +31,10 @@ def export(
         return
     if len(users) != 1:
         raise InputError(f"A {format_} export is of one user. Name the user.")
-    from hgmem import explore, exports
+    from hgmem import exports
+    from hgmem.pipeline.browsing import offline
 
-    writer = explore.write_page if format_ == "html" else exports.WRITERS[format_]
+    writer = offline.write_page if format_ == "html" else exports.WRITERS[format_]
 
     def write(view: View) -> None:
         with _replacing(path) as file:

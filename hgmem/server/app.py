@@ -18,7 +18,7 @@ from starlette.routing import Route
 from hgmem.aio import AsyncMemory
 from hgmem.errors import HgmemError, InputError, QueryError
 from hgmem.memory import Memory
-from hgmem.server import routes, shapes
+from hgmem.server import explorer, routes, shapes
 from hgmem.server.access import TOO_LARGE, Grant, Guard, by_digest, failure
 from hgmem.server.dependencies import Lanes, lanes_of
 from hgmem.server.mcp_http import Endpoint
@@ -60,6 +60,7 @@ def create(
     for router in (routes.user, routes.store):
         # The guard has checked the token by now. This only declares it in OpenAPI.
         app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))])
+    app.include_router(explorer.router(memory))
     app.router.routes.append(Route("/v1/users/{user_id}/mcp", mcp, methods=["POST"]))
     app.get("/health")(health)
     origins = [origin.rstrip("/").lower() for origin in origins]

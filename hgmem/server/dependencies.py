@@ -53,7 +53,7 @@ def require_writing(request: Request) -> None:
 def require_whole_store(request: Request) -> None:
     require_writing(request)
     if grant_of(request).user is not None:
-        raise HTTPException(403, "Scrubbing rewrites the whole store, and this token is limited to one user.")
+        raise HTTPException(403, "This is for the whole store, and this token is limited to one user.")
 
 
 _UserId = Annotated[str, Path(description="Whose memory, percent-encoded.")]

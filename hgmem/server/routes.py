@@ -30,6 +30,13 @@ async def users(request: Request) -> shapes.Users:
     return shapes.Users(users=found, read_only=grant.read_only)
 
 
+@store.post("/scrub")
+async def scrub(request: Request) -> dict[str, int]:
+    """Erase what has expired, and wipe all erased words from the files. The reply has each user's number expired."""
+    require_whole_store(request)
+    return await lanes_of(request).writing.scrub()
+
+
 @user.post("/search")
 async def search(to: Reading, body: shapes.Search) -> shapes.Hits:
     """The memories that best answer a query."""
@@ -147,6 +154,18 @@ async def merge(to: Writing, body: shapes.Merge) -> None:
     await to.memory.merge(user_id=to.user, **body.given())
 
 
+@user.post("/unmerge", status_code=204)
+async def unmerge(to: Writing, body: shapes.Entity) -> None:
+    """Undo a merge."""
+    await to.memory.unmerge(user_id=to.user, **body.given())
+
+
+@user.post("/kind", status_code=204)
+async def set_kind(to: Writing, body: shapes.Kind) -> None:
+    """Say what kind an entity is. Null leaves it to its mentions again."""
+    await to.memory.set_kind(user_id=to.user, **body.given())
+
+
 @user.post("/owner", status_code=204)
 async def set_owner(to: Writing, body: shapes.Owner) -> None:
     """Say which speaker is the owner."""
@@ -154,10 +173,8 @@ async def set_owner(to: Writing, body: shapes.Owner) -> None:
 
 
 @user.post("/forget")
-async def forget(request: Request, to: Writing, body: shapes.Forget) -> shapes.Erasure:
+async def forget(to: Writing, body: shapes.Forget) -> shapes.Erasure:
     """Erase the messages that meet all of the conditions, and all that was derived from them."""
-    if body.scrub:
-        require_whole_store(request)
     erasure = await to.memory.forget(to.user, **body.given())
     listed = [
         shapes.ErasedMessage.model_validate(one, from_attributes=True) for one in erasure.messages[:_ERASED_LISTED]

@@ -59,6 +59,7 @@ class Add(Body):
     expires_at: Time | None = None
     replace: bool = False
     restore: bool = False
+    keep_tools: bool = False
 
 
 class Remember(Body):
@@ -106,15 +107,23 @@ class Feedback(Body):
 class Correct(Body):
     value: str | None = None
     polarity: Literal["like", "dislike"] | None = None
+    on: Time | None = None
 
 
 class Pin(Body):
     pinned: bool = True
 
 
-class Merge(Body):
+class Entity(Body):
     entity: str
+
+
+class Merge(Entity):
     into: str
+
+
+class Kind(Entity):
+    kind: str | None
 
 
 class Owner(Body):
@@ -129,7 +138,7 @@ class Forget(Body):
     where: Where | None = None
     everything: bool = False
     dry_run: bool = False
-    scrub: bool = False
+    scrub: bool = True
 
 
 class Failure(BaseModel):

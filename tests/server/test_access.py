@@ -12,6 +12,10 @@ from serving import GRANTS, client, served
 from hgmem import InputError
 from hgmem.server import access
 
+UNLISTED = [
+    ("post", "/v1/users/{user_id}/mcp"),
+    *(("get", "/v1/users/{user_id}/explorer" + rest) for rest in ("", "/cards?id=x", "/list?name=people")),
+]
 READING_POSTS = ("search", "context", "cypher")
 
 
@@ -20,7 +24,7 @@ def test_every_route_checks_the_token_its_user_and_whether_it_may_write(embedded
         paths = stranger.get(f"{url}/openapi.json").json()["paths"]
         routes = [(method, path) for path, methods in paths.items() for method in methods if path != "/health"]
         assert len(routes) > 15
-        for method, path in [*routes, ("post", "/v1/users/{user_id}/mcp")]:
+        for method, path in [*routes, *UNLISTED]:
             address = url + re.sub(r"{\w+}", "bo", path)
             assert stranger.request(method, address, json={}).status_code == 401, path
             if path != "/v1/users":
@@ -28,7 +32,6 @@ def test_every_route_checks_the_token_its_user_and_whether_it_may_write(embedded
             refused = ana.request(method, address, json={}, headers={"Authorization": "Bearer reader"}).status_code
             assert (refused == 403) == (method == "post" and not path.endswith((*READING_POSTS, "mcp"))), path
         assert ana.get(f"{url}/v1/users").json() == {"users": ["ana"], "read_only": False}
-        assert ana.post("forget", json={"everything": True, "scrub": True}).status_code == 403
         assert stranger.get(f"{url}/health").json() == {"status": "ok"}
 
 

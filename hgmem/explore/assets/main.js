@@ -1,153 +1,112 @@
-// What the reader's clicks and filters do.
+// The frame around the views, and starting up.
 
-const PAGE = 8; // children that a branch shows at a time
-const NEIGHBOURS = 14;
-const ROOT = "";
-const control = (id) => document.getElementById(id);
+const VIEWS = {
+  profile: () => html`<${WithEntity} View=${ProfileView} />`,
+  people: PeopleView,
+  conversations: ConversationsView,
+  timeline: TimelineView,
+  graph: () => html`<${WithEntity} View=${GraphView} />`,
+  transcript: TranscriptView,
+  search: SearchView,
+  ...(held ? {} : { cypher: CypherView }),
+};
+const TABS = ["profile", "people", "conversations", "timeline", "graph", "cypher"].filter((name) => name in VIEWS);
 
-let tree = null; // { root, opened }, which is kept while a network is shown
-let inNetwork = false;
-let lastClicked = null; // a second click closes a branch
-
-function select(one) {
-  network.selectNodes([one.key]);
-  inspect(one.node);
+function App() {
+  const { route, source } = app;
+  const view = Object.hasOwn(VIEWS, route.view) ? route.view : "profile";
+  const tab = view === "transcript" ? "conversations" : view === "profile" && route.id ? "people" : view;
+  const main = useRef();
+  useEffect(() => {
+    document.title = `${capital(view)} · ${source.user} · hgmem`;
+    // The link that led here has gone, and a keyboard would start again from the top.
+    if (app.revisited && document.activeElement === document.body) main.current?.focus({ preventScroll: true });
+    app.revisited = true;
+  }, [view, route.id]);
+  const body = held?.picture
+    ? html`<${Picture} ...${held.picture} />`
+    : html`<${Header} tab=${tab} />
+        <main ref=${main} tabindex="-1" class="view-${view}"><${VIEWS[view]} key=${source.user} /></main>
+        ${source.missing > 0 && html`<footer>This page leaves out ${counted(source.missing, "message")}. <code>hgmem explore --live</code> shows everything.</footer>`}`;
+  return html`${body}${route.open && html`<${Detail} id=${route.open} />`}<div role="status">${app.notice && html`<${Notice} ...${app.notice} />`}</div>`;
 }
 
-function inspect(node) {
-  let action = null;
-  if (tree && inNetwork) action = { label: "Back to the tree", run: () => showTree(ROOT) };
-  else if (tree && !node.members) action = { label: "Show its neighbourhood", run: () => showAround(node) };
-  describe(node, goTo, action);
+function Header({ tab }) {
+  const { route, source } = app;
+  const [typed, setTyped] = useState(route.q ?? "");
+  useEffect(() => setTyped(route.q ?? ""), [route.q]);
+  const search = (event) => {
+    event.preventDefault();
+    if (typed.trim()) go(inView("search", { q: typed, only: route.only }));
+  };
+  const day = (name, label) => html`<label>${label} <${DayInput} value=${route[name] ?? ""} onChange=${(value) => go(here({ [name]: value }), { replace: true })} /></label>`;
+  return html`<header class="top">
+    <div class="brand">
+      <b>hgmem</b>
+      ${source.users?.length > 1
+        ? html`<select aria-label="User" value=${source.user} onChange=${(event) => (location.hash = address({ user: event.target.value }))}>
+            ${source.users.map((user) => html`<option value=${user}>${user}</option>`)}
+          </select>`
+        : html`<span>${source.user}</span>`}
+    </div>
+    <form role="search" onSubmit=${search}>
+      <input type="search" aria-label="Search" placeholder="Search" value=${typed} onInput=${(event) => setTyped(event.target.value)} />
+    </form>
+    <nav>${TABS.map((name) => html`<${Link} to=${inView(name)} aria-current=${name === tab && "page"}>${capital(name)}<//>`)}</nav>
+    <div class="range ${isRanged() ? "set" : ""}">
+      ${day("from", "From")} ${day("to", "to")}
+      ${isRanged() && html`<button onClick=${() => go(here({ from: "", to: "" }))}>Clear</button>`}
+    </div>
+  </header>`;
 }
 
-function showTree(key, animate = false) {
-  inNetwork = false;
-  drawTree(tree.root, tree.opened);
-  const one = cards.get(key) || cards.get(ROOT);
-  frame([one, ...one.branches.slice(-PAGE - 1)], { animate });
-  select(one);
-  control("hint").textContent = "Click to open a branch. Drag to move, scroll to zoom.";
+/** Left to the browser while it is typed in, since a half-written date has no value. */
+function DayInput({ value, onChange }) {
+  const input = useRef();
+  useLayoutEffect(() => void (input.current.value !== value && (input.current.value = value)), [value]);
+  return html`<input ref=${input} type="date" max="9999-12-31" onChange=${(event) => onChange(event.target.value)} />`;
 }
 
-// One branch is open at each level, which is what keeps the picture legible.
-function open(one) {
-  tree.opened = new Map([...tree.opened].filter(([key]) => one.key.startsWith(`${key}/`)));
-  tree.opened.set(one.key, one.node.members || one.parent ? PAGE : Infinity);
-  showTree(one.key, true);
+function Notice({ text, undo }) {
+  const dismiss = () => ((app.notice = null), app.redraw());
+  useEffect(() => {
+    const timer = setTimeout(dismiss, undo ? 20_000 : 6000);
+    return () => clearTimeout(timer);
+  }, [app.notice]);
+  return html`<div class="notice">${text} ${undo && html`<button onClick=${() => perform(undo).catch(complain)}>Undo</button>`}</div>`;
 }
 
-function plant(root) {
-  tree = { root, opened: new Map([[ROOT, root.layer === "Profile" ? Infinity : PAGE]]) };
-  const groups = children(root).filter((child) => child.members);
-  const searching = root.members && control("filter").value.trim();
-  if (searching) groups.forEach(({ id }) => tree.opened.set(`/${id}`, Math.ceil(PAGE / groups.length)));
-  else if (groups.length) tree.opened.set(`/${groups[0].id}`, PAGE);
-  showTree(ROOT);
+function SignIn({ error }) {
+  const submit = (event) => {
+    event.preventDefault();
+    sessionStorage.token = event.target.elements.token.value.trim();
+    start();
+  };
+  return html`<main><form class="action" onSubmit=${submit}>
+    <h1>hgmem</h1>
+    <label>The server's token <input name="token" type="password" required autofocus /></label>
+    ${error && html`<${Waiting} error=${error.status === 401 ? new Error("The server does not know that token.") : error} />`}
+    <div class="actions"><button class="primary">Open</button></div>
+  </form></main>`;
 }
 
-const frameAll = () => frame([...cards.values()], { smallest: 0.1 });
-
-function showNetwork(nodes, centres) {
-  inNetwork = true;
-  drawNetwork(nodes, centres);
-  frameAll();
-  control("hint").textContent = "Click a node for its evidence. Drag to move, scroll to zoom.";
-}
-
-function showAround(node) {
-  const linked = node.links.filter((link) => !["SAID", "NEXT"].includes(link.type)).map((link) => link.node);
-  const near = sorted(linked.filter(inRange), (a, b) => isItem(b) - isItem(a) || byRank(a, b));
-  showNetwork([node, ...near.slice(0, NEIGHBOURS)], [node]);
-  select(cards.get(node.id));
-  if (near.length > NEIGHBOURS) control("hint").append(` Not drawn: ${count(near.length - NEIGHBOURS)} more.`);
-}
-
-// A node picked in the panel is opened where it is drawn, and otherwise becomes the centre.
-function goTo(node) {
-  const one = [...cards.values()].findLast((other) => other.node === node || other.node.id === node.id);
-  if (one) return inNetwork ? select(one) : open(one);
-  if (!tree) return inspect(node);
-  return inNetwork ? showAround(node) : plant(node);
-}
-
-function clicked(one) {
-  if (inNetwork) return select(one);
-  if (one.more) {
-    tree.opened.set(one.parent.key, tree.opened.get(one.parent.key) + PAGE);
-    return showTree(one.parent.key, true);
+async function start() {
+  const [root, { token, ...route }] = [document.getElementById("app"), readRoute()];
+  if (token && !held) {
+    sessionStorage.token = token;
+    history.replaceState(null, "", address(route));
   }
-  if (one.parent && tree.opened.has(one.key) && one.key === lastClicked) {
-    tree.opened.delete(one.key);
-    return showTree(one.key, true);
+  try {
+    if (!held && !sessionStorage.token) return render(html`<${SignIn} />`, root);
+    if (held) app.source ??= offlineSource(held);
+    else if (token || !app.source || route.user !== app.route.user) app.source = await liveSource(sessionStorage.token, route.user);
+  } catch (error) {
+    return render(html`<${SignIn} error=${error} />`, root);
   }
-  return one.opens ? open(one) : select(one);
+  app.route = route;
+  app.redraw = () => render(html`<${App} key=${app.source.user} />`, root);
+  app.redraw();
 }
 
-network.on("click", ({ pointer: { canvas: at } }) => {
-  const hit = (one) => Math.abs(one.x - at.x) <= one.width / 2 && Math.abs(one.y - at.y) <= one.height / 2;
-  const one = [...cards.values()].findLast(hit);
-  if (one) clicked(one);
-  else if (data.focus) panel.replaceChildren();
-  lastClicked = one?.key;
-});
-network.on("hoverNode", () => (canvas.style.cursor = "pointer"));
-network.on("blurNode", () => (canvas.style.cursor = ""));
-
-function reframe() {
-  if (inNetwork) frameAll();
-  else if (cards.size) frame([cards.get(network.getSelectedNodes()[0] ?? ROOT)]);
-}
-
-// The library rescales the view straight after this event, so ours must come later.
-network.on("resize", () => queueMicrotask(reframe));
-
-function applyText() {
-  const text = control("filter").value.trim();
-  plant(text ? matches(text) : startingPoint());
-}
-
-function applyRange() {
-  Object.assign(range, { from: control("from").value, to: control("to").value });
-  showTree(ROOT);
-}
-
-function legend(nodes, totals) {
-  const missing = [];
-  for (const [name, title] of Object.entries(PLURAL)) {
-    const [held, total] = [nodes.filter((node) => node.layer === name).length, totals?.[name]];
-    const number = total > held ? `${count(held)} of ${count(total)}` : count(held);
-    if (total > held) missing.push(title.toLowerCase());
-    const key = element("li", "", title, " ", element("span", "quiet", number));
-    if (held) control("legend").append(coloured(key, { layer: name }));
-  }
-  return missing;
-}
-
-if (data.focus) {
-  const pick = (ids) => ids.map((id) => byId.get(id)).filter(Boolean);
-  document.body.classList.add("inline");
-  legend(pick(data.focus.drawn));
-  if (data.focus.more) control("omitted").textContent = `Not drawn: ${count(data.focus.more)} more.`;
-  showNetwork(pick(data.focus.drawn), pick(data.focus.centres));
-} else {
-  const missing = legend(data.nodes, data.totals);
-  if (missing.length) {
-    const names = new Intl.ListFormat("en-GB").format(missing);
-    control("omitted").textContent = `To stay quick, this page leaves out some ${names}. “hgmem search” reaches them all.`;
-  }
-  document.title = `${data.user} · hgmem`;
-  control("user").textContent = data.user;
-  let typing;
-  control("filter").addEventListener("input", () => {
-    clearTimeout(typing);
-    typing = setTimeout(applyText, 150);
-  });
-  for (const id of ["from", "to"]) control(id).addEventListener("change", applyRange);
-  control("home").addEventListener("click", () => {
-    for (const id of ["filter", "from", "to"]) control(id).value = "";
-    Object.assign(range, { from: "", to: "" });
-    applyText();
-  });
-  applyText();
-}
+addEventListener("popstate", start);
+start();
