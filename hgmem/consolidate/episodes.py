@@ -136,33 +136,36 @@ class _Digest:
         closeness = (vectors @ centre / max(float(np.linalg.norm(centre)), 1e-9)).round(3).tolist()
         self._typical: dict[str, float] = dict(zip(self._place, closeness, strict=True))
         self._terms = titles.terms(self._turns, [self._typical[turn.id] for turn in self._turns], offered, resolver)
-        self.area = titles.area(self._turns, offered)
+        self.area, self._clear = titles.area(self._turns, offered)
 
     @cached_property
     def lines(self) -> list[Highlight]:
         """What its text says, in order."""
         exchange = self._exchange()
-        main = {term.who.id for term in self._terms[: titles.TERMS]}
+        main = {term.entity for term in self._terms[: titles.TERMS]}
         asked = highlights.content_words(exchange[0].text) if exchange else frozenset()
         claims = [one for one in self.claims if not highlights.alike(asked, highlights.content_words(one.text))]
         claims.sort(key=lambda one: -(one.weight + 1.5 * self._typical[one.message] + bool(main & set(one.about))))
         chosen = claims[: DIGEST_LENGTH - bool(exchange)]
-        if not exchange and len(chosen) < 2:
+        if not exchange and (len(chosen) < 2 or (len(self._turns) > 2 and not self._on_subject(chosen))):
             chosen += self._quotation({one.message for one in chosen})
         return exchange + sorted(chosen, key=lambda one: self._place[one.message])
 
     def title(self) -> tuple[str, list[str]]:
         """With the messages that its words come from."""
-        title, sources = titles.of_terms(self._terms, self.area)
+        question = quoting.opening(self._turns[0].node.props["text"]) if self._asked and len(self._turns) == 2 else ""
+        if question and len(question) <= titles.WIDTH:
+            return question, [self._turns[0].id]
+        title, sources = titles.of_terms(self._terms, self.area * self._clear)
         if title:
             return title, sources
         if self._asked:
-            return quoting.request(self._asked[0].node.props["text"], titles.WIDTH), [self._asked[0].id]
+            return quoting.opening(self._asked[0].node.props["text"], titles.WIDTH), [self._asked[0].id]
         best = max(self.lines, key=lambda one: one.weight, default=None)
         if best and not best.quoted and best.weight >= TITLE_WEIGHT:
             return clipped(best.text, titles.WIDTH), [best.message]
         if turn := self._most_typical():
-            return quoting.opening(turn.node.props["text"], titles.WIDTH), [turn.id]
+            return quoting.opening(_text(turn), titles.WIDTH), [turn.id]
         return clipped(best.text, titles.WIDTH) if best else "Retracted", []
 
     def topics(self, kept: Sequence[Highlight]) -> dict[str, str]:
@@ -181,15 +184,19 @@ class _Digest:
             for turn, reply in itertools.pairwise(self._turns)
             if _role(turn) in ("user", "person") and _role(reply) == "assistant"
         ]
-        return max(pairs, key=lambda pair: self._fitness(pair[0]) + 0.15 * (pair is pairs[0]), default=None)
+        return max(
+            pairs,
+            key=lambda pair: self._fitness(pair[0]) + 0.15 * (pair is pairs[0]) + 0.2 * quoting.asks(_text(pair[0])),
+            default=None,
+        )
 
     def _exchange(self) -> list[Highlight]:
         if not self._asked:
             return []
         turn, reply = self._asked
-        words, answer = quoting.request(turn.node.props["text"]), reply.node.props["text"]
+        words, answer = quoting.request(_text(turn)), _text(reply)
         steps = quoting.steps(answer)
-        advice = f"advised: “{'; '.join(steps)}”" if steps else f"replied: “{quoting.opening(answer)}”"
+        advice = f"advised: “{'; '.join(steps)}.”" if steps else f"replied: “{quoting.opening(answer)}”"
         name = self._name(reply)
         name = "the assistant" if name.casefold() == "assistant" else name
         return [
@@ -197,15 +204,18 @@ class _Digest:
             Highlight(sentence(name, advice), reply.at, "", 0.1, reply.id, quoted=True),
         ]
 
+    def _on_subject(self, chosen: Sequence[Highlight]) -> bool:
+        return not self._terms or any(one.message in self._terms[0].messages for one in chosen)
+
     def _quotation(self, used: set[str]) -> list[Highlight]:
         """Where little was extracted, the most typical thing that somebody said."""
         turn = self._most_typical()
         if turn is None or turn.id in used:
             return []
-        return [self._quoted(turn, quoting.opening(turn.node.props["text"]), 0.4)]
+        return [self._quoted(turn, quoting.opening(_text(turn)), 0.4)]
 
     def _quoted(self, turn: Turn, words: str, weight: float) -> Highlight:
-        verb = "forwarded" if turn.notes.forwarded else "asked" if words.endswith("?") else "said"
+        verb = "forwarded" if turn.notes.forwarded else "asked" if quoting.asks(words) else "said"
         text, weight = sentence(self._name(turn), f"{verb}: “{words}”"), round(weight * min(len(words), 60) / 60, 3)
         return Highlight(text, turn.at, "", weight, turn.id, area=turn.notes.analysis.area, quoted=True)
 
@@ -214,11 +224,15 @@ class _Digest:
 
     def _fitness(self, turn: Turn) -> float:
         """To stand for the episode."""
-        named = any(turn.id in term.messages for term in self._terms[: titles.TERMS])
-        return (self._typical[turn.id] + 0.2 * named) * min(len(turn.node.props["text"]), 60) / 60
+        named = sum(turn.id in term.messages for term in self._terms[: titles.TERMS])
+        return (self._typical[turn.id] + 0.1 * named) * min(len(_text(turn)), 60) / 60
 
     def _name(self, turn: Turn) -> str:
         return self._resolver.who(None, speaker_ref(turn)).name
+
+
+def _text(turn: Turn) -> str:
+    return str(turn.node.props["text"])
 
 
 def _role(turn: Turn) -> str:

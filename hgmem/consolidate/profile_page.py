@@ -2,63 +2,55 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from hgmem.consolidate import items
-from hgmem.consolidate.highlights import alike, content_words
-from hgmem.consolidate.phrasing import clipped, day_name, span_name
+from hgmem.consolidate import profile_lines
+from hgmem.consolidate.highlights import content_words
+from hgmem.consolidate.interests import Interest
+from hgmem.consolidate.phrasing import MONTHS, clipped, day_name, listed, span_name
+from hgmem.consolidate.profile_lines import Line
 from hgmem.consolidate.titles import capitalised
 from hgmem.consolidate.turns import local, timestamp
 from hgmem.graph import Node
 from hgmem.ontology import Ontology
 
-WORDS_ON_PAGE = 420  # constraints, instructions and pinned items are never cut to fit
-FLEETING = 0.25  # the importance below which an item is left out even if there is room
-_WIDTH = 300
+WORDS_ON_PAGE = 440
+INTEREST_WORDS = 60  # of those, kept for what else they often talk about
+_WIDTH, _JOINED = 300, 6
 
 _EVENTS, _ALSO, _PROJECTS = "Recent events and plans", "Also", "Projects"
 _PREFERENCE_SECTIONS = {"constraint": "Constraints", "instruction": "Instructions"}
 _FIRST = ("Identity", "People", "Health", "Constraints", "Instructions", _PROJECTS, "Decisions")
+_CORE = ("Identity", "People", "Health", _PROJECTS)
 _LAST = (_ALSO, _EVENTS)
 
 
 class Page(NamedTuple):
     text: str
     used: list[Node]
-    """The items and topics that it draws on, weightiest first."""
-
-
-@dataclass(slots=True)
-class _Line:
-    node: Node
-    section: str
-    text: str
-    words: frozenset[str]
-    matters: frozenset[str]
-    """The entities that it is about."""
-    weight: float = 0.0
-    repeats: list[Node] = field(default_factory=list)
-
-    @property
-    def fixed(self) -> bool:
-        return self.node.rank > items.UNFADING / 2
+    """The items that it draws on, weightiest first."""
+    quoted: list[str]
+    """The messages that its other words come from."""
 
 
 def write(
-    name: str, held: Iterable[Node], ontology: Ontology, details: Iterable[Node] = (), topics: Sequence[Node] = ()
+    name: str,
+    held: Iterable[Node],
+    ontology: Ontology,
+    details: Iterable[Node] = (),
+    interests: Sequence[Interest] = (),
 ) -> Page:
     """`held` are the person's own items, and `details` those of their projects."""
     sections = sections_of(ontology)
     lines = [_line(name, node, section(node, sections)) for node in held if not _is_heading(name, node)]
     lines += [_line(name, node, _PROJECTS) for node in details]
-    _weigh(lines)
-    chosen = _choose(_merged(lines))
+    room = WORDS_ON_PAGE - sum(len(heading.split()) + 1 for heading in {line.section for line in lines})
+    room -= min(2 * len(interests), INTEREST_WORDS)
+    chosen = profile_lines.choose(lines, {one.entity: one.messages for one in interests}, room)
 
-    by_section: defaultdict[str, list[_Line]] = defaultdict(list)
+    by_section: defaultdict[str, list[Line]] = defaultdict(list)
     for line in chosen:
         by_section[line.section].append(line)
     place = {one.stored_as or key: at for at, (key, one) in enumerate(ontology.predicates.items())}
@@ -67,12 +59,38 @@ def write(
     text = [f"# {clipped(name, 100)}"]
     for heading in headings(ontology):
         if by_section[heading]:
-            text += ["", f"## {heading}", *(f"- {line.text}" for line in by_section[heading])]
-    if topics:
-        text += ["", "## Often talks about", "- " + "; ".join(clipped(node.props["title"], 60) for node in topics)]
+            text += ["", f"## {heading}", *(f"- {capitalised(line)}" for line in _joined(by_section[heading]))]
+    others = list(_others(interests, chosen, WORDS_ON_PAGE - len(" ".join(text).split()) - 5))
+    if others:
+        text += ["", "## Often talks about", "- " + ", ".join(clipped(one.name, 60) for one in others)]
     if len(text) == 1:
         text += ["", "Nothing is known yet."]
-    return Page("\n".join(text), [*(line.node for line in chosen), *topics])
+    return Page("\n".join(text), [line.node for line in chosen], sorted({one.message for one in others}))
+
+
+def _joined(lines: Sequence[Line]) -> Iterator[str]:
+    """Short lines with the same verb become one: "likes tea, chess and Bach"."""
+    groups: defaultdict[object, list[Line]] = defaultdict(list)
+    for line in lines:
+        verb = line.text.split()[0] if line.joinable and line.section != "Identity" else ""
+        plain = verb and not line.text.removeprefix(verb).startswith((" not ", " no ", " never ", " been ", " got "))
+        groups[(verb, line.node.props.get("predicate")) if plain else line.node.id].append(line)
+    for group in groups.values():
+        for at in range(0, len(group), _JOINED):
+            first, *rest = group[at : at + _JOINED]
+            words = listed([first.text, *(line.text.partition(" ")[2] for line in rest)])
+            yield f"{words} ({first.date})" if first.date else words
+
+
+def _others(interests: Sequence[Interest], chosen: Sequence[Line], room: int) -> Iterator[Interest]:
+    """Those that no line speaks of."""
+    matters, words = {id_ for line in chosen for id_ in line.matters}, {word for line in chosen for word in line.words}
+    for one in interests:
+        own = content_words(one.name)
+        if one.entity not in matters and not own <= words and len(one.name.split()) <= room:
+            room -= len(one.name.split())
+            words |= own
+            yield one
 
 
 def _is_heading(name: str, node: Node) -> bool:
@@ -97,43 +115,20 @@ def section(node: Node, sections: dict[str, str]) -> str:
     return _EVENTS
 
 
-def _line(name: str, node: Node, section: str) -> _Line:
+def _line(name: str, node: Node, section_: str) -> Line:
     text = node.props["text"]
     if len(text) > _WIDTH or not text.isprintable():
         text = clipped(text, _WIDTH)
-    if text[: len(name)].casefold() == name.casefold() and not text[len(name) : len(name) + 1].isalnum():
-        text = text[len(name) :].removeprefix("'s").removeprefix("’s").strip()  # the heading has said who
-    words = content_words(text)
-    date = when(node) if node.label == "Event" else "set by the user" * (node.props.get("correction") == "entered")
-    text = capitalised(text)
-    return _Line(node, section, f"{text} ({date})" if date else text, words, frozenset(node.others("ABOUT")))
-
-
-def _weigh(lines: list[_Line]) -> None:
-    """In doublings: an item's salience, and more for a matter that other messages return to."""
-    messages: defaultdict[str, set[str]] = defaultdict(set)
-    for line in lines:
-        for matter in line.matters:
-            messages[matter].update(line.node.others("EVIDENCE"))
-    for line in lines:
-        returns = max((len(messages[matter]) for matter in line.matters), default=0.5)
-        line.weight = line.node.rank + math.log2(returns)
-    lines.sort(key=lambda line: (-line.weight, line.node.id))
-
-
-def _merged(lines: list[_Line]) -> list[_Line]:
-    return [line for line in lines if line.fixed or line.node.props.get("importance", 1) >= FLEETING]
-
-
-def _choose(lines: list[_Line]) -> list[_Line]:
-    chosen: list[_Line] = []
-    room = WORDS_ON_PAGE
-    for line in lines:
-        cost = len(line.text.split()) + 1
-        if line.fixed or (cost <= room and not any(alike(line.words, one.words) for one in chosen)):
-            chosen.append(line)
-            room -= cost
-    return chosen
+    if text[: len(name)].casefold() == name.casefold() and text[len(name) :].startswith((" ", "'s ", "’s ")):
+        rest = text[len(name) :]  # the heading has said who
+        text = rest.strip() if rest[0] == " " else capitalised(rest[3:])
+    if section_ == "Instructions":
+        text = text.removeprefix("wants the assistant to ")
+    date = "set by the user" * (node.props.get("correction") == "entered")
+    if node.label == "Event":
+        said = local(node.props.get("recorded_at"), node.props.get("utc_offset"))
+        date = f"said {MONTHS[said.month - 1][:3]} {said.year}" if said and "start_at" not in node.props else when(node)
+    return Line(node, section_, text, date, section_ in _CORE)
 
 
 def _time(event: Node) -> float:

@@ -8,17 +8,17 @@ from datetime import UTC, datetime
 import msgspec
 
 from hgmem import filters, schema
-from hgmem.consolidate import entities, items, profile_page, topics, written
+from hgmem.consolidate import entities, highlights, interests, items, profile_page, written
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.highlights import Highlight
 from hgmem.consolidate.profile_page import Page
 from hgmem.graph import Link, Node
 from hgmem.ontology import Ontology
 
-ITEMS_READ = {"Fact": 140, "Preference": 100, "Event": 50}
+ITEMS_READ = {"Fact": 100, "Preference": 80, "Event": 50}
 PROJECTS, DETAILS = 3, 4
 MIN_STATEMENTS = 2  # about somebody who never speaks, before they get a profile
-TOPICS = 5
+INTERESTS_READ = 80
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
@@ -27,9 +27,9 @@ def owner_id(draft: Draft) -> str | None:
     return found[0].others("DESCRIBES")[0] if found else None
 
 
-def update(draft: Draft, ontology: Ontology, speakers: Collection[str], *, expiring: bool) -> None:
-    """Write again the profiles that the draft's changes bear on."""
-    people = _concerned(draft, speakers)
+def update(draft: Draft, ontology: Ontology, speakers: Collection[str], talkers: set[str], *, expiring: bool) -> None:
+    """Rewrite the profiles that the draft's changes bear on, and those of `talkers`, whose interests have changed."""
+    people = _concerned(draft, speakers) | talkers
     stored = draft.get(draft.id("Profile", id_) for id_ in people)
     found = draft.get(people)
     now = _NEVER if expiring else None  # or the whole profile would be hidden when one of its messages expired
@@ -43,19 +43,18 @@ def update(draft: Draft, ontology: Ontology, speakers: Collection[str], *, expir
 
 
 def _concerned(draft: Draft, speakers: Collection[str]) -> set[str]:
-    people, gone, retopicked = set[str](), set[str](), False
+    people, gone = set[str](), set[str]()
     for old, new in draft.differences():
         for one in filter(None, (old, new)):
             if one.label in schema.ITEMS:
                 people.update(one.others("SUBJECT"), speakers)  # a speaker's profile has their projects' facts too
             people.update(one.others("DESCRIBES"))  # an earlier revision of this draft may have been undone
-            retopicked |= one.props.get("kind") == "topic"
             if one.label == "Entity" and _standing(old) != _standing(new):
                 people.add(one.id)
         if old and old.label in schema.ITEMS:
             gone.add(old.id)
     people.update(id_ for profile in draft.holders("Profile", gone) for id_ in profile.others("DESCRIBES"))
-    return people | set(filter(None, [owner_id(draft)] if retopicked else []))
+    return people
 
 
 def _standing(entity: Node | None) -> tuple[str, bool] | None:
@@ -85,7 +84,7 @@ def page(draft: Draft, ontology: Ontology, person: Node, now: datetime | None) -
     held = unexpired(draft, shelved, now)
     projects = [id_ for one in held if one.props.get("predicate") == "works_on" for id_ in one.others("OBJECT")]
     details = (one for id_ in list(dict.fromkeys(projects))[:PROJECTS] for one in _shelved(draft, id_, "Fact", DETAILS))
-    recurring = topics.current(draft, TOPICS) if person.props["owner"] else []
+    recurring = interests.top(draft, person.id, INTERESTS_READ)
     return profile_page.write(person.props["name"], held, ontology, unexpired(draft, details, now), recurring)
 
 
@@ -96,7 +95,7 @@ def _shelved(draft: Draft, subject_id: str, label: str, limit: int) -> list[Node
 def node(draft: Draft, person: Node, drawn: Page) -> Node:
     """With its extractive text."""
     links = [Link("HAS", draft.id("User")), Link("DESCRIBES", person.id)]
-    links += [Link("DRAWS_ON", one.id) for one in drawn.used]
+    links += [Link("DRAWS_ON", one.id) for one in drawn.used] + highlights.quotes(drawn.quoted)
     statements = [
         Highlight(one.props["text"], None, profile_page.when(one), one.props.get("importance", 0.5), min(evidence))
         for one in drawn.used

@@ -7,7 +7,7 @@ import re
 from hgmem.consolidate.phrasing import clipped
 from hgmem.text.sentences import sentences
 
-WIDTH, STEPS = 160, 4
+WIDTH, _REQUEST_WIDTH, STEPS = 160, 260, 4
 _READ = 4000  # characters
 _SUBSTANTIAL = 25
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -16,7 +16,7 @@ _ITEM = re.compile(r"^(?:#+ *)?(?:\*\*)?(?:(\d+)[.)]|[-*•]) +(.+)", re.MULTILI
 _LEAD = re.compile(r"\*\*|: | [-–—] |[.!?] ")
 _QUESTION = re.compile(
     r"(?:^|[,;:–—] *(?:(?:so|and|but) +)?|\b(?:so|but) +)"
-    r"((?:what|which|how|why|whether|(?:where|when|who)(?= (?:do|is|can|should)\b)"
+    r"((?:what|how|why|(?:where|when|who|which)(?= (?:do|can|should)\b)"
     r"|(?:can|could|should|would|will|do|does|is|are) (?:you|i|we|it|there|this|that|my))\b.*)",
     re.IGNORECASE,
 )
@@ -40,28 +40,31 @@ def opening(text: str, width: int = WIDTH) -> str:
     return clipped(words, width)
 
 
-def request(text: str, width: int = WIDTH) -> str:
+def asks(text: str) -> bool:
+    return "?" in text[:_READ] or bool(_QUESTION.search(text[:_READ]))
+
+
+def request(text: str) -> str:
     """What a message asks, with as much of what leads up to it as fits."""
     parts = _sentences(text)
-    at = next((at for at, part in enumerate(parts) if part.endswith("?") and len(part) >= _SUBSTANTIAL), None)
-    if at is None or len(" ".join(parts)) <= width:
-        return opening(text, width)
-    words = parts[at]
-    if len(words) > width:
-        asked = _QUESTION.search(words)
-        # A short question leans on what went before: "..., is that wise?"
-        return clipped(asked[1] if asked and len(asked[1]) > width / 2 else words, width)
-    for part in reversed(parts[:at]):
-        if len(part) < _SUBSTANTIAL or len(part) + len(words) >= width:
-            break
-        words = f"{part} {words}"
-    return clipped(words, width)
+    start = next((at for at, part in enumerate(parts) if len(part) >= _SUBSTANTIAL), 0)
+    whole = " ".join(parts[start:])
+    questions = [part for part in parts[start:] if asks(part)]
+    if len(whole) <= _REQUEST_WIDTH or not questions:
+        return clipped(whole, _REQUEST_WIDTH)
+    asked = _QUESTION.search(questions[-1])
+    question = asked[1] if asked and len(questions[-1]) > WIDTH else questions[-1]
+    lead, question = whole[: whole.rfind(question)], clipped(question, WIDTH)
+    return f"{clipped(lead, _REQUEST_WIDTH - len(question))} {question}".strip()
 
 
 def steps(text: str) -> list[str]:
     """The lead of each of the first items of a reply's list, if it has one. A numbered list is preferred."""
     items = _ITEM.findall(_CODE.sub("\n", text[:_READ]))
     chosen = [words for number, words in items if number] or [words for _, words in items]
-    leads = (_MARKUP.sub("", _LEAD.split(words.lstrip("*"), maxsplit=1)[0]).strip(' :."') for words in chosen)
-    found = list(dict.fromkeys(clipped(lead, 60) for lead in leads if lead))
+    leads = (
+        _MARKUP.sub("", _LEAD.split(words.lstrip("*"), maxsplit=1)[0]).replace('"', "").strip(" :.") for words in chosen
+    )
+    # "Option 1" and "Option 2" say nothing.
+    found = list({lead.strip("0123456789"): clipped(lead, 60) for lead in leads if lead}.values())
     return found[:STEPS] if len(found) > 1 else []

@@ -10,7 +10,7 @@ import msgspec
 
 from hgmem import ontology as ontologies
 from hgmem import schema
-from hgmem.consolidate import entities, items, log, message_keys, references, reresolution, summaries
+from hgmem.consolidate import entities, interests, items, log, message_keys, references, reresolution, summaries
 from hgmem.consolidate.conflict_keys import keyed
 from hgmem.consolidate.draft import Draft, properties
 from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity, Settings
@@ -114,7 +114,8 @@ class Reviser:
         for turn in removed:
             draft.delete(turn.id)
         self._revise_knowledge([*before, *reresolved], old_resolver, [*added, *changed])
-        summaries.revise(self, added, removed, changed)
+        talkers = interests.update(draft, [*before, *reresolved], [*added, *changed])
+        summaries.revise(self, added, removed, changed, talkers)
         self._save()
         if (targets := entities.merge_targets(draft, self.resolver)) != self.ledger.targets:
             self.ledger.targets = targets

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from hgmem.consolidate.reviser import Reviser
 
 
-def revise(reviser: Reviser, added: Sequence[Turn], removed: Sequence[Turn], changed: Sequence[Turn]) -> None:
+def revise(
+    reviser: Reviser, added: Sequence[Turn], removed: Sequence[Turn], changed: Sequence[Turn], talkers: set[str]
+) -> None:
     """To follow the revision of the entities and items."""
     draft = reviser.draft
     written.withdraw(draft, removed)
@@ -50,7 +52,7 @@ def revise(reviser: Reviser, added: Sequence[Turn], removed: Sequence[Turn], cha
     topics.update(draft, before, after)
     months.update(draft, list(before.values()), list(after.values()))
     speakers = {id_ for turn in (*added, *removed, *changed) for id_ in turn.node.others("SAID")}
-    profiles.update(draft, reviser.ontology, speakers, expiring=bool(reviser.ledger.expiring))
+    profiles.update(draft, reviser.ontology, speakers, talkers, expiring=bool(reviser.ledger.expiring))
 
 
 def _untrue(node: Node) -> bool:

@@ -21,11 +21,6 @@ MIN_EPISODES, EPISODES_READ, LINES = 3, 16, 8
 _episode_in = msgspec.json.Decoder(str).decode
 
 
-def current(draft: Draft, limit: int) -> list[Node]:
-    """The topics, largest first."""
-    return draft.shelf(["Summary"], draft.key("topics"), limit)
-
-
 def update(draft: Draft, before: Mapping[str, Contents], after: Mapping[str, Contents]) -> None:
     """Follow a change from some episodes to others, which the draft holds, and link those to their topics."""
     old, new = _shares(before), _shares(after)
@@ -90,6 +85,6 @@ def _revise(draft: Draft, key: str, gained: int) -> Sequence[str]:
         start_at=min(times, default=None),
         end_at=max(times, default=None),
     )
-    node = node._replace(shelf=draft.key("topics"), rank=stored.rank + gained if stored else float(len(episodes)))
+    node = node._replace(rank=stored.rank + gained if stored else float(len(episodes)))
     draft.put(written.carry(node, stored))
     return () if stored else episodes

@@ -71,7 +71,7 @@ def test_each_line_of_the_stored_profile_has_evidence(tessa):
         tessa, "MATCH (:Entity {owner: true})<-[:DESCRIBES]-(p)-[:DRAWS_ON]->(n) RETURN p.text, count(n)"
     )
     assert text == tessa.profile("ana").text
-    assert 10 < text.count("\n- ") <= drawn
+    assert 10 < text.count("\n- ") <= drawn + 1  # what they often talk about quotes messages instead
 
 
 def test_one_more_message_rewrites_only_a_few_nodes(tmp_path):

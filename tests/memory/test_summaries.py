@@ -104,9 +104,7 @@ def test_any_order_of_changes_gives_what_a_rebuild_gives(scripted):
     chance, at, log = random.Random(1), START, []
     for word in nonsense(225):
         at += timedelta(minutes=chance.choice([1, 1, 1, 1, 1, 1, 50, 50, 4000]))
-        text = (
-            f"other|{chance.random():.1f}|{chance.choice(['work', 'food'])}|did {word} for {{p{chance.randrange(30)}}}"
-        )
+        text = f"other|{chance.random():.1f}|{chance.choice(['work', 'food'])}|did {word} at [{word[0]}] for {{p{chance.randrange(30)}}}"
         log.append({"content": text, "at": at, "id": word})
     chance.shuffle(log)
     scripted.add(log[:200], "ana", conversation="c")
@@ -153,7 +151,7 @@ def test_an_episode_with_an_assistant_says_what_was_asked_and_advised(scripted):
     [(title, text)] = rows(scripted, "MATCH (e:Episode) RETURN e.title, e.text")
     assert "revive a neglected sourdough starter" in title
     assert text.startswith("User asked: “")
-    assert text.endswith("The assistant advised: “Feed it twice a day; Keep it warm”")
+    assert text.endswith("The assistant advised: “Feed it twice a day; Keep it warm.”")
 
 
 def test_a_title_names_what_recurs(scripted):
@@ -178,12 +176,33 @@ def test_a_profile_is_one_page_of_what_matters(scripted):
     filler = [f"other|0.5|leisure|keeps {' '.join(words[at : at + 4])}" for at in range(0, 600, 4)]
     returning = [f"|0.5|sport|went [bouldering] at {word}" for word in ("Arco", "Siurana", "Magic Wood", "Stanage")]
     main = ["works_on|0.9|work|works on {Kestrel}", "decided|0.9|tech|chose [Postgres] for its transactions"]
-    daily(scripted, *filler, *main, "does|0.5|sport|does [bouldering]", *returning)
+    daily(scripted, *main, "does|0.5|sport|does [bouldering]", *returning, *filler)
     text = scripted.profile("ana").text
     assert len(text.split()) <= 450
     assert "## Projects\n- Works on Kestrel" in text
     assert "## Decisions\n- Chose Postgres for its transactions" in text
     assert "bouldering" in text
+
+
+def test_a_profile_joins_short_lines_and_drops_near_repeats(scripted):
+    daily(
+        scripted,
+        "likes|0.7|food|also really likes [tea]",
+        "likes|0.6|arts|likes [Bach]",
+        "other|0.7|home|keeps three hives of bees on the roof",
+        "other|0.5|home|keeps bees on the roof",
+        "other|0.1|food|is eating lunch",
+    )
+    lines = [line for line in scripted.profile("ana").text.split("\n") if line.startswith("- ")]
+    assert lines == ["- Likes tea and Bach", "- Keeps three hives of bees on the roof"]
+
+
+def test_a_profile_names_what_keeps_coming_up(scripted):
+    daily(scripted, "Any [curling] on?", "More [curling] then", "And [curling] again", "Some [soup] once")
+    for day in "012":
+        often = scripted.profile("ana").text.partition("## Often talks about\n")[2]
+        assert (often, scripted.check()) == ("- curling" if day < "2" else "", [])
+        scripted.forget("ana", message=day)
 
 
 def test_expired_text_is_hidden(scripted):
