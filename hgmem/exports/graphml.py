@@ -13,7 +13,7 @@ from hgmem import schema
 from hgmem.graph import Node, View
 
 _CAPTION_LENGTH = 60
-_LABELS = [label for label in schema.LABELS if label != "Forgotten"]
+_LABELS = [label for label in schema.LABELS if label not in schema.PRIVATE]
 _TYPES = {"integer": "long", "float": "double", "boolean": "boolean"}
 # Gephi captions a node or an edge with its `label`, so the schema's label goes in `layer`.
 _KEYS = {
@@ -28,7 +28,11 @@ _KEYS = {
         },
         "owner": "string",  # a name on User, and true or false on Entity
     },
-    "edge": {"label": "string", "type": "string", "text": "string"},
+    "edge": {
+        "label": "string",
+        "type": "string",
+        **dict.fromkeys(("text", "item", "role", "valid_at", "invalid_at"), "string"),
+    },
 }
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -49,15 +53,21 @@ def _lines(view: View, user_id: str) -> Iterator[str]:
         written.add(node.id)
         values = {"label": _caption(node, user_id), "layer": node.label, **node.props}
         yield f'<node id="{node.id}">{_data("node", values)}</node>'
-    edges = (edge for node in _nodes(view) for edge in node.edges() if edge[0] in written and edge[2] in written)
-    for number, (start, type_, end, text) in enumerate(edges):
-        data = _data("edge", {"label": type_, "type": type_, "text": text})
+    edges = (edge for node in _nodes(view) for edge in _edges(node) if edge[0] in written and edge[2] in written)
+    for number, (start, type_, end, props) in enumerate(edges):
+        data = _data("edge", {"label": type_, "type": type_, **props})
         yield f'<edge id="e{number}" source="{start}" target="{end}">{data}</edge>'
     yield "</graph>\n</graphml>"
 
 
 def _nodes(view: View) -> Iterator[Node]:
     return itertools.chain.from_iterable(map(view.scan, _LABELS))
+
+
+def _edges(node: Node) -> Iterator[tuple[str, str, str, Mapping[str, Any]]]:
+    yield from ((start, type_, end, {"text": text}) for start, type_, end, text in node.edges())
+    if typed := node.relationship():
+        yield typed
 
 
 def _key(scope: str, name: str) -> str:

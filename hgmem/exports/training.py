@@ -59,9 +59,12 @@ def write_pairs(view: View, user_id: str, file: BinaryIO) -> None:
 def _items(view: View) -> Iterator[_Item]:
     """The items that are current and trusted, most salient first."""
     nodes = [node._replace(data=b"") for label in schema.ITEMS for node in view.scan(label)]
-    held = sorted((node for node in nodes if node.shelf), key=lambda node: (-node.rank, node.id))
+    # An export would outlive them.
+    expiring = {node.id for node in view.scan("Message") if "expires_at" in node.props}
+    lasting = (node for node in nodes if node.shelf and not expiring.issuperset(node.others("EVIDENCE")))
+    held = sorted(lasting, key=lambda node: (-node.rank, node.id))
     # One sentence can state several things. If one of them is over or was wrong, it is no example to learn from.
-    stale = {place for node in nodes if "invalid_at" in node.props for place in _evidence(node)}
+    stale = {place for node in nodes for place in _evidence(node) if "invalid_at" in node.props or place[0] in expiring}
     denied = {
         place
         for node in nodes
@@ -71,7 +74,7 @@ def _items(view: View) -> Iterator[_Item]:
     entities = view.get({id_ for node in held for id_ in (*node.others("SUBJECT"), *node.others("ABOUT"))})
     for node in held:
         places, subject = _evidence(node), entities.get(node.others("SUBJECT")[0])
-        # An event cannot be retracted by itself, so it falls with the fact that its sentence also stated.
+        # An event falls with a fact that its sentence also stated.
         if subject is None or (node.label == "Event" and denied.issuperset(places)):
             continue
         things = [entities[id_].props for id_ in node.others("ABOUT") if id_ in entities and id_ != subject.id]

@@ -11,6 +11,7 @@ import pytest
 from hgmem import InputError, Memory
 
 DOCS = Path(__file__).parents[2] / "docs"
+GUESSES = "MATCH (n) WHERE n.confidence > 0 WITH n.text AS text, max(n.confidence) AS c WHERE c < 0.5 RETURN text"
 
 
 @pytest.fixture
@@ -51,13 +52,14 @@ def test_training_data_holds_only_what_is_true_now(memory, exported):
     memory.add(said, "ana", at="2024-01-05")
     memory.add(["I live in Oslo.", "I hate coffee.", "I bought a bike yesterday."], "ana", at="2025-03-02")
     memory.add("I live in Lima.", "other")
+    memory.add("I love quince.", "ana", expires_at="2999-01-01")
     profile = memory.profile("ana")
     memory.retract(next(one.id for one in profile.preferences if one.target == "opera"), "ana")
     memory.correct(next(one.id for one in profile.facts if one.value == "Initech"), "ana", value="Globex")
 
     chat, pairs = exported(memory, "ana", "chat"), exported(memory, "ana", "pairs")
 
-    for wrong in ("Porto", "love coffee", "loves coffee", "opera", "Initech", "Lima"):
+    for wrong in ("Porto", "love coffee", "loves coffee", "opera", "Initech", "Lima", "quince"):
         assert wrong not in json.dumps([chat, pairs])
     assert "Oslo" in answers(chat)["Where does the user live?"]
     assert "Globex" in answers(chat)["Where does the user work?"]
@@ -68,12 +70,12 @@ def test_training_data_holds_only_what_is_true_now(memory, exported):
 
 def test_each_question_is_asked_once_and_guesses_are_left_out(tessa, exported):
     rows = exported(tessa, "tessa", "chat")
-    weak = tessa.cypher("MATCH (n) WHERE n.confidence < 0.5 RETURN n.text AS text", user_id="tessa").text
+    weak = tessa.cypher(GUESSES, user_id="tessa").text
 
     assert all([turn["role"] for turn in row["messages"]] == ["user", "assistant"] for row in rows)
     assert len(answers(rows)) == len(rows) > 40
     assert len(weak)
-    assert not any(f"{text}." in answer for text in weak for answer in answers(rows).values())
+    assert not any(f". {text}." in f". {answer}" for text in weak for answer in answers(rows).values())
 
 
 def test_nothing_to_train_on_is_an_error_and_writes_no_file(embedded, tmp_path):

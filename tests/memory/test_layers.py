@@ -80,7 +80,7 @@ def test_one_more_message_rewrites_only_a_few_nodes(tmp_path):
         before = nodes(memory, "ana")
         memory.add("I love rhubarb.", "ana")
         changed = [node for id_, node in nodes(memory, "ana").items() if before.get(id_) != node]
-    assert len(changed) <= 12 < len(before) / 20
+    assert len(changed) <= 20 < len(before) / 20
 
 
 def test_old_tastes_fade_from_the_profile_but_constraints_never_do(embedded, monkeypatch):

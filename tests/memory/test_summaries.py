@@ -104,7 +104,8 @@ def test_any_order_of_changes_gives_what_a_rebuild_gives(scripted):
     chance, at, log = random.Random(1), START, []
     for word in nonsense(225):
         at += timedelta(minutes=chance.choice([1, 1, 1, 1, 1, 1, 50, 50, 4000]))
-        text = f"other|{chance.random():.1f}|{chance.choice(['work', 'food'])}|did {word} at [{word[0]}] for {{p{chance.randrange(30)}}}"
+        text = f"other|{chance.random():.1f}|{chance.choice(['work', 'food'])}|"
+        text += f"did {word} at [{word[0]}] for {{p{chance.randrange(30)}}}"
         log.append({"content": text, "at": at, "id": word})
     chance.shuffle(log)
     scripted.add(log[:200], "ana", conversation="c")
