@@ -55,7 +55,7 @@ class Indexes:
             index, moved = self._store.read(user_id, partial(self._sync, user_id, entry))
             if moved and index.settle() and self._files.save(index):
                 self._store.read(user_id, partial(self._catch_up, index, afresh=True))  # mapped, it takes no memory
-            entry.nbytes = index.nbytes
+            entry.nbytes = index.nbytes if moved else entry.nbytes
             with entry.idle:
                 entry.readers += 1
         try:

@@ -196,4 +196,4 @@ class Matches:
         """The messages that share a seldom-mentioned entity with a seed."""
         log = self.log
         hubs = {link.other for seed in seeds for link in log.links[seed] if link.type == "MENTIONS"}
-        return [row for hub in hubs if log.mentioning.count(hub) <= _RARE for row in log.mentioning.listed(hub)]
+        return [row for hub in hubs for row in log.mentioning.few(hub, _RARE) or ()]

@@ -42,6 +42,8 @@ def vocabulary(words: str) -> frozenset[str]:
 
 def _fold(word: str) -> str:
     word = word.casefold().replace("’", "'")
+    if word.isalpha() and (word.isascii() or ("\u0640" not in word and unicodedata.is_normalized("NFKD", word))):
+        return word
     if not word.isascii():
         word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word.replace("\u00a0", ","))))
         word = re.sub(r"\d", lambda digit: str(int(digit[0])), word.replace(" ", ""))

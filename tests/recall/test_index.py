@@ -8,12 +8,14 @@ import pytest
 
 from hgmem import schema
 from hgmem.errors import StoreError
+from hgmem.filters import Where
 from hgmem.graph import Head
 from hgmem.models import embedders
 from hgmem.recall import Index, Request, encode
 from hgmem.recall.features import pagerank
-from hgmem.recall.index.postings import Postings
 from hgmem.recall.index.encoding import POSTING
+from hgmem.recall.index.log import Log
+from hgmem.recall.index.postings import Postings
 from hgmem.records import Analysis, Claim, Message
 
 QUERIES = [
@@ -132,12 +134,41 @@ def test_the_model_reads_a_bounded_amount_of_any_message(text, role):
     assert 0 < model.read < 9000
 
 
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"app": "b"},
+        {"tags": ["x", "nobody's"], "size": {"gte": 2, "lt": 7.5}},
+        {"size": True},
+        {"agent": "bot", "conversation": ["c1", "c2", "nobody's"]},
+        {"conversation": {"gt": "c0"}},
+        {"conversation": {"in": ["c0", "c1"], "gt": "c0"}},
+        {"conversation": []},
+    ],
+)
+def test_a_filter_s_mask_is_right_as_messages_come_change_and_go(nodes, where):
+    where, log, held = Where.parse(where), Log(), {}
+    messages = [node for node in nodes if node.label == "Message"][:9]
+    for number in range(18):
+        node = messages[number % 9]
+        own = {"meta_app": "ab"[number % 2], "meta_tags": ["x", "y"][number % 3 :], "meta_size": number % 8 or True}
+        own |= {"conversation": f"c{number % 4}"} | ({"agent": "bot"} if number % 5 else {})
+        held[node.id] = {**node.props, **own}
+        log.put([node._replace(props=held[node.id])])
+        if number % 4 == 3:
+            gone = next(iter(held))
+            del held[gone]
+            log.delete([gone])
+        passing = {log.ids[row] for row in np.flatnonzero(log.passing(where, datetime.now(UTC)))}
+        assert passing == {id_ for id_, props in held.items() if where.matches(props)}
+
+
 def test_postings_survive_merging():
     chance, postings, expected = np.random.default_rng(0), Postings(), {}
     for batch in range(4):
         rows, terms = np.arange(20_000) + 20_000 * batch, chance.choice([0, 5, 2**28 - 1], 20_000)
         postings.extend(rows, np.array([(term << 4 | 1, 1) for term in terms.tolist()], POSTING))
-        postings.sort()
+        (postings.settle if batch == 1 else postings.sort)()
         expected |= dict(zip(rows.tolist(), terms.tolist(), strict=True))
     for term in (0, 5, 6, 2**28 - 1):
         holders = [row for row in expected if expected[row] == term]

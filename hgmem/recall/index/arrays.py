@@ -19,6 +19,8 @@ class Column:
 
     def __init__(self, dtype: DTypeLike, *shape: int) -> None:
         self.values: NDArray[Any]
+        self.view: memoryview
+        """The same as `values`, and quicker to read one at a time."""
         self.replace(np.empty((0, *shape), dtype))
 
     def __len__(self) -> int:
@@ -34,15 +36,21 @@ class Column:
         used = len(self.values)
         if used + count > len(self._buffer):
             self.replace(self._moved(3 * (used + count)))
-        self.values = self._buffer[: used + count]
+        self._use(used + count)
         self.values[used:] = rows
 
     def replace(self, values: NDArray[Any]) -> None:
-        self._buffer, self.values, self._mapped = values, values, False
+        self._buffer, self._mapped = values, False
+        self._use(len(values))
 
     def map(self, buffer: NDArray[Any], used: int) -> None:
         """Go on in part of a file that is mapped copy-on-write."""
-        self._buffer, self.values, self._mapped = buffer, buffer[:used], True
+        self._buffer, self._mapped = buffer, True
+        self._use(used)
+
+    def _use(self, count: int) -> None:
+        self.values = self._buffer[:count]
+        self.view = self.values.data
 
     def _moved(self, size: int) -> NDArray[Any]:
         buffer = np.empty((size, *self.values.shape[1:]), self.values.dtype)
@@ -93,7 +101,7 @@ class Packed(Table, Generic[T]):
         return len(self._starts)
 
     def __getitem__(self, row: int) -> T:
-        item: T = self._decode(self._bytes.values.data[self._starts.values.item(row) : self._stops.values.item(row)])
+        item: T = self._decode(self._bytes.view[self._starts.view[row] : self._stops.view[row]])
         return item
 
     def __setitem__(self, row: int, item: T) -> None:
@@ -124,7 +132,7 @@ class Packed(Table, Generic[T]):
             self._starts.replace(self._stops.values - sizes)
 
     def _slices(self, rows: Rows | slice) -> Iterator[memoryview]:
-        data = self._bytes.values.data
+        data = self._bytes.view
         bounds = zip(self._starts.values[rows].tolist(), self._stops.values[rows].tolist(), strict=True)
         return (data[start:stop] for start, stop in bounds)
 

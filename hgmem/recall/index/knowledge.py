@@ -38,7 +38,7 @@ class Nodes(Table, Mapping[str, Node]):
 
     @property
     def nbytes(self) -> int:
-        return super().nbytes + 2000 * len(self._decoded)
+        return super().nbytes + 2000 * min(len(self._records), _DECODED)
 
     def __getitem__(self, id_: str) -> Node:
         return self.at(self.row[id_])
@@ -143,15 +143,11 @@ class Knowledge(Table):
 
     def _find(self, kind: str, key: str, limit: int = MOST) -> list[Node]:
         name = f"{kind}\0{key}"
-        count = self._filed.count(name)
-        if not count or limit <= 0:
-            return []
-        if count > limit:
+        rows = self._filed.few(name, limit) if limit > 0 else ()
+        if rows is None:
             every = self._filed[name]
             rows = every[self._recency.values[every].argpartition(-limit)[-limit:]].tolist()
-        else:
-            rows = self._filed.listed(name)
-        return sorted(map(self.nodes.at, rows), key=lambda node: node.id)
+        return sorted(map(self.nodes.at, rows)) if rows else []  # by id, which comes first
 
     def _replace(self, row: int, node: Node | None) -> None:
         old, new = _filing(self.nodes.at(row)), _filing(node) if node else set()

@@ -10,6 +10,8 @@ from xxhash import xxh3_64_intdigest
 
 from hgmem.recall.index.arrays import Column, Packed, Rows, Table
 
+_REMEMBERED = 20_000
+
 
 def hashed(key: str) -> int:
     return xxh3_64_intdigest(key.encode("utf-8", "surrogatepass"))
@@ -22,10 +24,11 @@ class Multimap(Table):
         self._hashes, self._rows = Column(np.uint64), Column(np.int32)
         self._added: dict[str, list[int]] = {}
         self._removed: dict[str, set[int]] = {}
+        self._read: dict[str, list[int]] = {}
 
     @property
     def nbytes(self) -> int:
-        return super().nbytes + 220 * len(self._added)
+        return super().nbytes + 220 * (len(self._added) + min(len(self._rows) + len(self._added), _REMEMBERED))
 
     def __len__(self) -> int:
         return len(self._rows) + sum(map(len, self._added.values())) - sum(map(len, self._removed.values()))
@@ -45,21 +48,35 @@ class Multimap(Table):
         low, high = self._span(key)
         return high - low - len(self._removed.get(key, ())) + len(self._added.get(key, ()))
 
-    def listed(self, key: str) -> list[int]:
+    def listed(self, key: str) -> Sequence[int]:
         """The quicker way, for a key with few rows."""
-        low, high = self._span(key)
-        rows: list[int] = self._rows.values.data[low:high].tolist() if high > low else []
-        if removed := self._removed.get(key):
-            rows = [row for row in rows if row not in removed]
-        return rows + self._added.get(key, [])
+        if (rows := self._read.get(key)) is None:
+            low, high = self._span(key)
+            rows = self._rows.view[low:high].tolist() if high > low else []
+            if removed := self._removed.get(key):
+                rows = [row for row in rows if row not in removed]
+            if added := self._added.get(key):
+                rows += added
+            if len(self._read) > _REMEMBERED:
+                self._read = {}
+            self._read[key] = rows
+        return rows
+
+    def few(self, key: str, most: int) -> Sequence[int] | None:
+        """The key's rows, or None if it has more than `most`."""
+        if (rows := self._read.get(key)) is None:
+            return self.listed(key) if self.count(key) <= most else None
+        return rows if len(rows) <= most else None
 
     def add(self, key: str, row: int) -> None:
+        self._read.pop(key, None)
         if row in self._removed.get(key, ()):
             self._removed[key].remove(row)
         else:
             self._added.setdefault(key, []).append(row)
 
     def remove(self, key: str, row: int) -> None:
+        self._read.pop(key, None)
         if row in self._added.get(key, ()):
             self._added[key].remove(row)
         else:
@@ -82,7 +99,7 @@ class Multimap(Table):
         self._added, self._removed = {}, {}
 
     def _span(self, key: str) -> tuple[int, int]:
-        hashes = self._hashes.values.data
+        hashes = self._hashes.view
         if not hashes:
             return 0, 0
         sought = hashed(key)
