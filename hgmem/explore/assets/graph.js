@@ -1,7 +1,7 @@
 // Entities joined by their typed relationships. The list beside the drawing offers the same to a keyboard.
 
 libraries.cytoscape.use(libraries.fcose);
-const GROWTH = 8; // relationships that a click adds
+const GROWTH = 6; // relationships that a click adds
 const NAME_LENGTH = 70;
 
 const relationOf = (item) => item.role ?? item.relationship.toLowerCase().replaceAll("_", " ");
@@ -42,6 +42,10 @@ function arrange(cy, nodes, edges) {
   if (!stale.length && cy.elements().length === before) return;
   const idealEdgeLength = cy.width() < 500 ? 70 : 100;
   cy.layout({ name: "fcose", quality: "proof", randomize: false, animate: false, fit: false, nodeDimensionsIncludeLabels: true, idealEdgeLength, nodeRepulsion: 12_000 }).run();
+  // The layout is about round, and a screen is not.
+  const { w, h: height } = cy.nodes().boundingBox();
+  const stretch = Math.sqrt(Math.min(Math.max(cy.width() / cy.height() / (w / height), 0.55), 1.8)) || 1;
+  cy.nodes().positions((node) => ({ x: node.position("x") * stretch, y: node.position("y") / stretch }));
   frame(cy);
 }
 
@@ -73,16 +77,22 @@ function GraphView({ centre }) {
   const clicks = [centre.id, ...(app.route.grown?.split(" ").filter(Boolean) ?? [])];
   const times = (id) => clicks.filter((one) => one === id).length;
   const branch = async (entity) => {
-    const limit = Math.min(GROWTH * times(entity.id) + (entity.id === centre.id && innerWidth > 700 ? GROWTH : 0), MAX_PAGE);
+    const headStart = entity.id === centre.id ? innerWidth > 700 : Boolean(entity.messages);
+    const limit = Math.min(GROWTH * (times(entity.id) + headStart), MAX_PAGE);
     return { entity, ...(await app.source.list({ name: "relationships", of: entity.id, limit, ...range() })) };
   };
-  const { value, error } = useLoad(async () => Promise.all((await app.source.cards([...new Set(clicks)].slice(0, MAX_PAGE))).map(branch)), [clicks, range()]);
+  const { value, error } = useLoad(async () => {
+    // Nobody says that they know the people whom they chat with, so no relationship would lead to them.
+    const people = app.route.id ? [] : (await app.source.list({ name: "people", limit: 2, ...range() })).cards;
+    const ids = new Set([centre.id, ...people.filter((one) => one.messages).map((one) => one.id), ...clicks]);
+    return Promise.all((await app.source.cards([...ids].slice(0, MAX_PAGE))).map(branch));
+  }, [clicks, range()]);
   const last = useRef();
   const branches = (last.current = value ?? last.current);
   if (!branches || error) return html`<${Waiting} error=${error} />`;
 
   const items = new Map(branches.flatMap(({ cards }) => cards).map((item) => [item.id, item]));
-  const entities = new Map([centre, ...[...items.values()].flatMap((item) => [item.subject, item.object])].map((one) => [one.id, one]));
+  const entities = new Map([...branches.map(({ entity }) => entity), ...[...items.values()].flatMap((item) => [item.subject, item.object])].map((one) => [one.id, one]));
   const grown = (id) => here({ grown: [...clicks.slice(1), id].join(" ") });
   const line = (entity, item) => {
     const other = item.subject.id === entity.id ? item.object : item.subject;
@@ -90,7 +100,7 @@ function GraphView({ centre }) {
     return html`<li key=${item.id}>${name(item.subject)} <${Link} to=${placeOf(item)} class="relation" title="Evidence">${relationOf(item)}<//> ${name(item.object)}<${Badges} card=${item} /></li>`;
   };
   return html`<div class="graph">
-    <${Drawing} nodes=${[...entities.values()].map((one) => nodeOf(one, times(one.id) > 0))} edges=${[...items.values()].map(edgeOf)} onNode=${(id) => go(grown(id))} />
+    <${Drawing} nodes=${[...entities.values()].map((one) => nodeOf(one, branches.some(({ entity }) => entity.id === one.id)))} edges=${[...items.values()].map(edgeOf)} onNode=${(id) => go(grown(id))} />
     <aside>
       <p class="quiet">Click a name to add its relationships, or a relationship for its evidence.</p>
       ${branches.map(({ entity, cards, total }) => html`<section key=${entity.id}>

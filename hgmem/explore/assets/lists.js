@@ -51,12 +51,12 @@ function Folded({ title, ...list }) {
 }
 
 function Rows({ cards, ...rest }) {
-  return html`<ul class="rows">${cards.map((card) => html`<li key=${card.id}><${Row} card=${card} ...${rest} /></li>`)}</ul>`;
+  return cards.length > 0 && html`<ul class="rows">${cards.map((card) => html`<li key=${card.id}><${Row} card=${card} ...${rest} /></li>`)}</ul>`;
 }
 
 function Row({ card, query, labelled }) {
   const title = card.title ?? card.name ?? (card.layer === "Profile" ? card.subject?.name : "");
-  const text = card.layer === "Profile" ? "" : card.text;
+  const text = card.layer === "Profile" ? "" : plainText(card);
   return html`<${Link} to=${placeOf(card)} class="row ${card.layer}">
     ${title && html`<strong dir="auto"><${Marked} text=${title} query=${query} /></strong>`}
     ${text && html`<span dir="auto"><${Marked} text=${text} query=${query} short=${card.layer === "Message" || query} /></span>`}

@@ -33,6 +33,7 @@ function offlineSource({ user, cards, lists, kinds, headings, counts }) {
       const found = (index ??= indexed()).search(termsOf(query).join(" "), {
         processTerm: (term) => term,
         prefix: (term) => term.length >= PREFIX,
+        weights: { prefix: 0.9 },
         boostDocument: (id) => (byId.get(id).role === "assistant" || byId.get(id).standing ? 0.6 : 1),
         filter: (hit) => wanted(byId.get(hit.id)),
       });

@@ -2,7 +2,7 @@
 
 const STOP = new Set(stopWords);
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{N}\p{M}])+/gu;
-const PREFIX = 5; // stems that share this much, such as those of "allergy" and "allergic", match
+const PREFIX = 6; // a stem this long also matches those that begin with it
 const SNIPPET = 280;
 
 const stems = new Map();
@@ -55,6 +55,14 @@ function Marked({ text = "", short, ...sought }) {
 const markdown = libraries.markdownIt({ html: false, breaks: true }).disable("image");
 markdown.validateLink = (url) => /^(https?|mailto):/i.test(url);
 
+const isMarkdown = (card) => card.layer === "Message" && card.role !== "person" && card.role !== "tool"; // people do not text in it
+
+/** A card's words with no formatting, for a snippet. */
+function plainText(card) {
+  const words = (token) => token.children?.map((part) => (part.type.endsWith("break") ? " " : part.content)).join("") ?? token.content;
+  return isMarkdown(card) ? markdown.parse(card.text, {}).map(words).filter(Boolean).join(" ") : card.text;
+}
+
 function Markdown({ text, query }) {
   const box = useRef();
   useLayoutEffect(() => {
@@ -68,8 +76,7 @@ function Markdown({ text, query }) {
   return html`<div class="markdown" dir="auto" ref=${box} />`;
 }
 
-/** People who text each other do not write Markdown. */
 function Words({ card, query }) {
-  if (card.role !== "person" && card.role !== "tool") return html`<${Markdown} text=${card.text} query=${query} />`;
+  if (isMarkdown(card)) return html`<${Markdown} text=${card.text} query=${query} />`;
   return html`<p class="words" dir="auto"><${Marked} text=${card.text} query=${query} /></p>`;
 }

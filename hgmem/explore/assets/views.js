@@ -15,7 +15,7 @@ function WithEntity({ View }) {
 function ProfileView({ centre: entity }) {
   const pages = usePages(isRanged() ? "items" : "profile", entity.id, { limit: isRanged() ? 80 : MAX_PAGE });
   const { cards: related = [] } = usePages("relationships", entity.id, { limit: 12 });
-  const others = related.filter((item) => isRanged() || !item.standing).map((item) => (item.subject.id === entity.id ? item.object : item.subject));
+  const others = related.filter((item) => item.layer !== "Preference" && (isRanged() || !item.standing)).map((item) => (item.subject.id === entity.id ? item.object : item.subject));
   const named = new Map(others.filter((one) => one.kind !== "concept").map((one) => [one.id, one]));
   return html`<h1 dir="auto">${entity.name}</h1>
     <p class="quiet">${caption(entity)} · <${Link} to=${inView("graph", { id: entity.id })}>Show in the graph<//></p>

@@ -75,7 +75,7 @@ def ended(reading: Reading, entity: str) -> list[Node]:
 
 
 def relationships(reading: Reading, entity: str) -> list[Node]:
-    """One item for each. Those with named entities come first, and then those that still hold."""
+    """One item for each. Those with named entities come first, and among them tastes last."""
     found = [node for node in items(reading, entity) if "relationship" in node.props and entity in _ends(node)]
     ends = {node.id: _ends(node) for node in found}
     known = reading.get({id_ for node in found for id_ in ends[node.id]})
@@ -83,7 +83,8 @@ def relationships(reading: Reading, entity: str) -> list[Node]:
     for node in sorted(found, key=lambda node: bool(standing(node))):
         if len(ends[node.id]) == 2 and all(id_ in known for id_ in ends[node.id]):
             chosen.setdefault((node.props["relationship"], *ends[node.id]), node)
-    return sorted(chosen.values(), key=lambda node: any(known[id_].props["kind"] == "concept" for id_ in ends[node.id]))
+    vague = {id_ for id_, node in known.items() if node.props["kind"] == "concept"}
+    return sorted(chosen.values(), key=lambda node: (not vague.isdisjoint(ends[node.id]), node.label == "Preference"))
 
 
 def mentions(reading: Reading, entity: str) -> list[Node]:
