@@ -41,8 +41,8 @@ class Shown(NamedTuple):
     """Otherwise it is only context."""
     previous: Message | None = None
     """The message whose words it may borrow."""
-    mentions: tuple[Mention, ...] = ()
-    """Those that the local extractor found."""
+    local: Analysis = Analysis()
+    """What the local extractor found."""
 
     @property
     def text(self) -> str:
@@ -158,7 +158,7 @@ def findings(passages: Sequence[Passage], reply: Reply, ontology: Ontology) -> F
     grounds = Grounds([one.text for one in shown], {one.speaker for one in shown})
     entities = [entity for raw in reply.entities if (entity := _decoded(raw, _Entity))]
     readers = [_Reader(one, entities, grounds, ontology) for one in shown]
-    found = Findings()
+    found, doubted = Findings(), set()
     for raw in reply.claims:
         claim = _decoded(raw, _Claim)
         if claim is None or not claim.text.strip():
@@ -167,7 +167,11 @@ def findings(passages: Sequence[Passage], reply: Reply, ontology: Ontology) -> F
             found.dropped["about a message that was not to be read"] += 1
         elif reason := readers[claim.message - 1].take(claim):
             found.dropped[reason] += 1
-    found.analyses = [reader.analysis() for reader in readers]
+            doubted.add(claim.message)
+    for number, reader in enumerate(readers, 1):
+        analysis = reader.analysis()
+        # Where it found something and none of it could be trusted, the local result is the better one.
+        found.analyses.append(shown[number - 1].local if number in doubted and not analysis.claims else analysis)
     return found
 
 
@@ -227,7 +231,7 @@ class _Reader:
     def analysis(self) -> Analysis:
         claims = tuple(self._claims.values())
         mentions = list(dict.fromkeys(one for claim in claims for one in (claim.subject, *claim.about) if one))
-        for one in (*self._named, *self._shown.mentions):
+        for one in (*self._named, *self._shown.local.mentions):
             begin, end = one.span
             clash = any(other.name == one.name or (begin < other.span[1] and other.span[0] < end) for other in mentions)
             mentions += [one] if end and not clash else []

@@ -52,20 +52,21 @@ def readings(view: View, budget: int) -> list[list[Piece]]:
     """The calls that would read the rest, newest first."""
     pieces: list[Piece] = []
     now = datetime.now(UTC)
-    for page in pages(view, "Episode", 100):
-        episodes = [node for node in page if not _by_llm(node)]
+    for episodes in pages(view, "Episode", 100):
         found = view.get(id_ for node in episodes for id_ in contents_of(node.data).members)
         for node in episodes:
             members = [Turn.of(found[id_]) for id_ in contents_of(node.data).members if id_ in found]
-            pieces += _pieces(node.id, members, [turn for turn in members if _unread(turn, now)], budget)
+            unread = [turn for turn in members if _unread(turn, now)]
+            if any(_readable(turn, budget) for turn in unread):
+                pieces += _pieces(node.id, members, unread, budget)
+            elif not _by_llm(node) and len(unread) == len(members):
+                pieces += [piece for piece in _pieces(node.id, members, unread, budget) if piece.whole]
     pieces.sort(key=lambda piece: (piece.audience, piece.order))
     calls = _packed(pieces, lambda piece: (piece.tokens, len(piece.messages), piece.audience), budget, MESSAGES)
     return sorted(calls, key=lambda call: call[-1].order, reverse=True)
 
 
 def _pieces(episode: str, members: list[Turn], unread: list[Turn], budget: int) -> Iterator[Piece]:
-    if len(unread) < len(members) and not any(_readable(turn, budget) for turn in unread):
-        return
     sizes = {turn.id: count_tokens(Shown(turn.message, _readable(turn, budget)).text) for turn in unread}
     for part in _packed(unread, lambda turn: (sizes[turn.id] + _LINE_TOKENS, 1, ""), budget, MESSAGES):
         audiences = {
@@ -113,7 +114,7 @@ def load(pieces: Sequence[Piece], budget: int, view: View) -> Reading:
             if lender and previous and read and reading.ids[-1:] != [lender.id]:
                 shown.append(Shown(previous, False))
                 reading.ids.append(lender.id)
-            shown.append(Shown(turn.message, read, previous, turn.notes.analysis.mentions))
+            shown.append(Shown(turn.message, read, previous, turn.notes.analysis))
             reading.ids.append(turn.id)
             reading.fresh.add(turn.id)
         reading.passages.append(Passage(shown, piece.whole and turns.keys() >= set(piece.messages)))

@@ -98,6 +98,20 @@ def test_a_claim_must_come_from_its_own_message(deep, server):
     assert column(deep, FACTS) == ["User keeps bees"]
 
 
+def test_the_local_claims_stay_where_all_its_own_were_dropped(deep, server):
+    say(deep, "I live in Oslo.")
+    server.claims = [claim(1, "I reside in Oslo", "User resides in Oslo")]
+    deep.enrich("ana")
+    assert (column(deep, FACTS), deep.enrich("ana").calls) == (["User lives in Oslo"], 0)
+
+
+def test_overwriting_lets_it_read_again(deep):
+    say(deep, "Vivo en Valencia.")
+    deep.enrich("ana")
+    deep.rebuild(overwrite=True)
+    assert deep.enrich("ana").claims == 1
+
+
 def test_what_a_reply_borrowed_is_erased_with_the_question(deep, server):
     chat = [{"role": "assistant", "content": "¿Te gusta el flamenco?", "id": "q"}, {"content": "Sí, me encanta."}]
     deep.add(chat, "ana")
