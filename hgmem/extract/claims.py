@@ -174,6 +174,7 @@ class ClaimBuilder:
         referent = self._view.referent(mark)
         if mark.role in _LITERAL or referent is None or not referent.identified:
             words = self._view.words(mark)
+            words = re.sub(r"(?<=\d)\D.*", "", words) if mark.role == "age" else words
             return replace(self._base, value=words.title() if mark.role == "name" and words.islower() else words)
         mention = referent.mention
         about = tuple(dict.fromkeys([mention, *(other for other in self._base.about if other.span != mention.span)]))

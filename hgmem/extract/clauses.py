@@ -98,7 +98,9 @@ class ClauseView:
             # In "My sister is called Ida" or "Ida is my sister", the tie is the speaker's.
             others = [found.get(other) for other in self.objects if other.role in TIES.values()]
             return None if found.get(mark) in others else found.get(mark)
-        has_own = _FIRST_PERSON.search(self.text, start, start + 12) or any(m.start < start + 5 for m in self.marks)
+        has_own = _FIRST_PERSON.search(self.text, start, start + 12) or any(
+            mark.start < start + 5 and mark.kind != "thing" for mark in self.marks
+        )
         return self._before.subject if self._before and not has_own else None
 
     def referent(self, mark: Mark) -> Referent | None:

@@ -62,12 +62,14 @@ class _Parse:
         """With the arguments of its words, and the noun of which it is a relative clause, as far as there is room."""
         if not (span := self._span(clause.start, clause.end)):
             return clause
+        while len(span) > 2 and span[0].pos_ in ("INTJ", "CCONJ", "PUNCT") and span[0].tag_ != "``" and not span[0].is_title:
+            span = span[1:]
         last = span[-1]
         while (further := self._needed_after(span[0], last)) is not None:
             if self._end(further) > ceiling or sum(not t.is_punct for t in self._doc[span.start : further.i + 1]) > _LONGEST:
                 break
             last = further
-        clause = replace(clause, end=max(clause.end, min(self._end(last), ceiling)))
+        clause = replace(clause, start=max(clause.start, self._start(span[0])), end=max(clause.end, min(self._end(last), ceiling)))
         return self._with_antecedent(clause, self._doc[span.start : last.i + 1], floor)
 
     def _needed_after(self, first: Token, last: Token) -> Token | None:
@@ -120,13 +122,14 @@ class _Parse:
             if not span or mark.kind not in ("thing", "-") or mark.role in ("", "value", "wrong", "right"):
                 whole.append(mark)
             elif words := [token for token in span if token.pos_ not in _FUNCTION_WORDS or not token.is_stop and token.is_alpha]:
-                start, end = max(mark.start, self._start(words[0])), self._end(self._head_noun(words[-1]))
+                start, end = max(mark.start, self._start(words[0])), self._end(self._head_noun(words[-1], marks))
                 whole.append(replace(mark, start=start, end=end if end <= clause.end else mark.end))
         return whole
 
-    def _head_noun(self, word: Token) -> Token:
+    def _head_noun(self, word: Token, marks: list[Mark]) -> Token:
         head = word
         while head.dep_ in ("compound", "amod", "nmod") and head.head.i > head.i:
             head = head.head
         plain = head.i - word.i <= 3 and not any(t.dep_ == "cc" or t.text == "," for t in self._doc[word.i : head.i])
-        return head if plain and head.pos_ == "NOUN" and not head.is_stop else word
+        wanted = word.pos_ != "NOUN" or any(mark.start <= self._start(head) < mark.end for mark in marks)
+        return head if plain and wanted and head.pos_ == "NOUN" and not head.is_stop else word
