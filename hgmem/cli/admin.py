@@ -46,7 +46,7 @@ def forget(db: str, user: str | None, dry_run: bool, no_scrub: bool, as_json: bo
         output.say(f"... and {len(erasure.messages) - _MESSAGES_SHOWN:,} more, which --json lists.")
     if erasure.edited:
         verb = "Would take" if dry_run else "Took"
-        output.say(f"{verb} the name out of {erasure.edited:,} titles, ids, corrections or names of the owner.")
+        output.say(f"{verb} the name out of titles, ids, corrections or the owner: {erasure.edited:,} in all.")
     counts = ", ".join(f"{count:,} {label}" for label, count in erasure.removed.items())
     return output.say(f"{'Would erase' if dry_run else 'Erased'} these nodes: {counts}.") if counts else None
 
