@@ -79,7 +79,9 @@ def _home(said: ResolvedClaim, predicate: Predicate) -> Key:
         if claim.predicate in POOLED:
             return (claim.predicate,)
         return ("tie", said.object.id) if said.object and not is_count(said) else ("role", names.singular(said.role))
-    if claim.predicate == "attribute" or is_favourite(said):
+    if is_favourite(said):
+        return "favourite", *attribute_of(said)
+    if claim.predicate == "attribute":
         return "attribute", *attribute_of(said)[-1:]
     if predicate.cardinality == "one" or any(word in predicate.exclusive for word in said.value):
         return (claim.predicate,)

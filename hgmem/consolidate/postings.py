@@ -28,7 +28,7 @@ class Postings(Generic[Entry]):
 
     def load(self, keys: Iterable[str]) -> None:
         """Read many keys in one call on the store."""
-        ids = {self._draft.id("Posting", key): key for key in set(keys).difference(self._read)}
+        ids = {self._draft.id("Posting", key): key for key in keys if key not in self._read}
         nodes = self._draft.get(ids)
         for id_, key in ids.items():
             self._read[key] = Counter(dict(self._decoder.decode(nodes[id_].data)) if id_ in nodes else ())
