@@ -24,6 +24,7 @@ POOLED = ("has_pet", "partner_of")
 """These ties of a subject share a home, since an ending need not say which it means: "my dog died"."""
 UNKNOWN = Predicate()
 _MOVED_ON = re.compile(r"\b(?:moved|switched|transferred|changed|reassigned)(?: \w+){0,2} (?:to|onto)\b")
+_ONE_OF = re.compile(r"\b(?:(?:one|some) of|another|among)\b", re.IGNORECASE)
 _QUARTERS_SOUGHT = range(-1, 5)  # round the time of saying, for the plan that was moved or called off
 
 
@@ -66,7 +67,9 @@ def is_count(said: ResolvedClaim) -> bool:
 
 
 def is_favourite(said: ResolvedClaim) -> bool:
-    return said.claim.layer == "preference" and bool(said.claim.attribute)
+    """The one favourite of its category, which "one of my favourite songs" is not."""
+    claim = said.claim
+    return claim.layer == "preference" and bool(claim.attribute) and not _ONE_OF.search(claim.text)
 
 
 def moves_on(said: ResolvedClaim) -> bool:
@@ -103,7 +106,7 @@ def _listed(said: ResolvedClaim, predicate: Predicate) -> Iterator[Key]:
 def _sought(said: ResolvedClaim, predicate: Predicate, ontology: Ontology) -> Iterator[Key]:
     claim = said.claim
     if claim.corrects:
-        yield ("value", *gist(claim.corrects))
+        yield ("value", *names.noun(claim.corrects))
     if said.value and (is_favourite(said) or claim.ends):
         yield ("value", *said.value)
     if claim.ends and len(said.value) <= 3 and not predicate.is_tie:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from datetime import timedelta
 
 from hgmem.consolidate import names
 from hgmem.consolidate.conflict_keys import UNKNOWN, attribute_of, is_count, is_favourite, moves_on, slot_key
@@ -10,6 +11,9 @@ from hgmem.consolidate.phrasing import same_value, stems
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.consolidate.versions import Verdict, Version, only
 from hgmem.ontology import Ontology, Predicate
+
+_NOW = re.compile(r"\b(?:now|nowadays|these days|new|since|finally|officially|actually)\b", re.IGNORECASE)
+_LONG_AFTER = timedelta(days=180)
 
 
 def judge(said: ResolvedClaim, near: list[Version], ontology: Ontology) -> Verdict:
@@ -106,7 +110,7 @@ def _replaced(said: ResolvedClaim, held: list[Version], predicate: Predicate) ->
     if claim.additional or not said.value:
         return recounted
     if predicate.cardinality == "one":
-        return [old for old in others if _competes(said, old.best, predicate)]
+        return [old for old in others if _competes(said, old.best, predicate) and not _only_describes(said, old)]
     if any(word in predicate.exclusive for word in said.value):
         return [old for old in others if any(word in predicate.exclusive for word in old.best.value)]
     return recounted + (only(others) if predicate.moves and moves_on(said) and _fits(said, predicate) else [])
@@ -158,11 +162,19 @@ def _competes(said: ResolvedClaim, other: ResolvedClaim, predicate: Predicate) -
     return new == old or (said.news and 0 < new < old)
 
 
+def _only_describes(said: ResolvedClaim, old: Version) -> bool:
+    """One is many things at once, so "I'm a runner" soon after "I'm a nurse" is no change of job."""
+    last = old.statements[-1].at
+    soon = said.at is None or last is None or said.at - last < _LONG_AFTER
+    plain = said.claim.text.startswith(("is a ", "is an ")) and not said.news and not _NOW.search(said.quote)
+    return plain and soon and said.object is not None and said.object.kind == "concept"
+
+
 def _resumes(said: ResolvedClaim, ending: ResolvedClaim) -> bool:
     new, old = said.claim, ending.claim
     if not old.ends or new.predicate != old.predicate or said.message == ending.message:
         return False
-    return same_value(said.value, ending.value) or not ending.value
+    return ending.value in (said.value, ())
 
 
 def _ended(said: ResolvedClaim, held: list[Version], predicate: Predicate) -> list[Version]:

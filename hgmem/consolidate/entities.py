@@ -48,9 +48,9 @@ def _forms(turn: Turn, resolver: EntityResolver) -> Iterator[tuple[str, Form]]:
     for mention in mentions_of(turn):
         who = resolver.who(mention, ref)
         yield _form("mentioned", who, mention.name)
-        if mention.relation:
+        if role := names.role(mention):
             qualifier = names.qualifier(mention)
-            role = f"{qualifier} {mention.relation}" if qualifier in ("other", "former") else mention.relation
+            role = f"{qualifier} {role}" if qualifier in ("other", "former") else role
             yield _form("about", who, f"{speaker.name}'s {role}")
             if speaker.owner:
                 yield _form("about", who, f"my {role}")

@@ -149,8 +149,9 @@ class EntityResolver:
     def _speaker_key(self, ref: Ref) -> str:
         key, (_, speaks_as, _) = names.key(ref.speaker), self.owner
         if ref.role not in HUMANS:
-            return "assistant:" + key
-        return OWNER if key in (speaks_as if ref.role == "user" else self.owner[2] & speaks_as) else "name:" + key
+            return "assistant:" + names.fold(ref.speaker)
+        is_owner = key in (speaks_as if ref.role == "user" else self.owner[2] & speaks_as)
+        return OWNER if is_owner else "name:" + names.fold(ref.speaker)
 
     def _speaker(self, ref: Ref) -> Sense:
         ref = Ref("speaker", "", "", ref.speaker, ref.role)
@@ -162,6 +163,7 @@ class EntityResolver:
                 self._speakers[ref] = Sense(key, ref.speaker, "assistant")
             else:
                 spellings = (one.speaker for one in self.postings[name_key(ref.key)] if one.kind == "speaker")
+                spellings = (one for one in spellings if names.fold(one) == names.fold(ref.speaker))
                 name = self._own_name([ref.key], ref.speaker) or min(spellings, default=ref.speaker)
                 self._speakers[ref] = Sense(key, name, "person")
         return self._speakers[ref]
@@ -242,6 +244,9 @@ class EntityResolver:
         if sense is None or sense.kind != "person":
             return None
         known = sense.key == OWNER or any(ref.relation or ref.kind in ("speaker", "self") for ref in theirs)
+        # Of a stranger, only a name that is written as one counts: "Naruto shippuden" is not who "Naruto" is.
+        if " " in name and not known and not any(ref.note != "lower" and _is_written_out(ref.name) for ref in theirs):
+            return None
         for ref in (ref for ref in shorter if ref.relation):
             # "My friend Tom" is not Tom Hanks.
             stranger = " " in name and (not known or (by_surname and not names.surname_after_title(ref.key)))
@@ -280,12 +285,20 @@ class EntityResolver:
 
 
 def concept(name: str) -> Sense:
-    return Sense("concept:" + (" ".join(gist(name)) or name), name, "concept")
+    return Sense("concept:" + (" ".join(names.noun(name)) or name), name, "concept")
 
 
 def _spelling(key: str, refs: list[Ref]) -> str:
     spellings = {names.bare(ref.name) for ref in refs}
-    return max(spellings, key=lambda text: (names.fold(text) == key, text != text.lower(), text), default=key)
+    return max(
+        spellings,
+        key=lambda text: (names.fold(text).removeprefix("the ") == key, text != text.lower(), text),
+        default=key,
+    )
+
+
+def _is_written_out(name: str) -> bool:
+    return name[:1].isupper() and name.split()[-1][:1].isupper()
 
 
 def _clash(one: Ref, other: Ref, rules: RoleRules) -> bool:
@@ -296,6 +309,8 @@ def _clash(one: Ref, other: Ref, rules: RoleRules) -> bool:
         return True
     relations = {names.singular(one.relation), names.singular(other.relation)}
     if one.kind == "pet" or one.speaker != other.speaker or len(relations) == 1 or all(map(rules.stage, relations)):
+        return False
+    if "relative" in relations:
         return False
     # Outside the family one person has many parts to play: a friend, a flatmate and a colleague.
     return not relations.isdisjoint(rules.kin) and not any(relations <= set(roles) for roles in rules.overlapping)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from hgmem.consolidate.references import BEINGS, HUMANS, Ref
 
 _ORDER = ("pet", "person", "product", "project", "organisation", "work", "place", "concept")  # settles a tie
-# The kinds that a tagger takes for each other. It may take anything for a person or a pet.
+# The kinds that a tagger often takes for each other. It may take anything for a person or a pet.
 _CONFUSED = (
     {"product", "project", "organisation", "work"},
     {"product", "organisation", "work", "concept"},
@@ -39,7 +39,7 @@ def vote(refs: Mapping[Ref, int]) -> dict[str, str]:
         firm |= {kind_of(ref)} if sure or ref.kind not in _ORDER else set()
     decided: dict[str, str] = {}
     for kind in sorted(weights, key=lambda kind: (-weights[kind], rank(kind))):
-        decided[kind] = next((kept for kept in decided.values() if _absorbs(kept, kind, kind in firm)), kind)
+        decided[kind] = next((kept for kept in decided.values() if _absorbs(kept, kind, kind in firm, weights)), kind)
     return decided
 
 
@@ -47,9 +47,11 @@ def rank(kind: str) -> tuple[int, str]:
     return _ORDER.index(kind) if kind in _ORDER else -1, kind
 
 
-def _absorbs(kept: str, kind: str, firm: bool) -> bool:
+def _absorbs(kept: str, kind: str, firm: bool, weights: Counter[str]) -> bool:
     if kept in BEINGS and kind in BEINGS:
         return True
     if kept in BEINGS or kind in BEINGS or kept not in _ORDER:
         return not firm or (kept not in _ORDER and kind in _ORDER and kind not in BEINGS)
-    return any({kept, kind} <= kinds for kinds in _CONFUSED)
+    # A single odd mention is a mistake, except that projects are so often named after something else.
+    stray = weights[kind] == 1 and kept != "project"
+    return stray or (kept, kind) == ("concept", "project") or any({kept, kind} <= kinds for kinds in _CONFUSED)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from hgmem.consolidate import format1
+from hgmem.consolidate import format1, plausibility
 from hgmem.consolidate.phrasing import gist
 from hgmem.consolidate.turns import Mark, Turn
 from hgmem.graph import digest
@@ -44,6 +44,7 @@ def claims_of(turn: Turn, ontology: Ontology) -> list[Marked]:
     for extracted, marks in _with_marks(analysis.claims, turn.notes.marks):
         for stored, borne in _versions(extracted, marks):
             claim = format1.translated(stored, ontology)
+            claim = claim if claim.confidence == 1 and borne else plausibility.checked(claim, ontology)
             found.append(Marked(claim if analysis.extractor else format1.weighed(claim), stored, extracted, borne))
     return found
 

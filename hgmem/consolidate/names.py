@@ -24,6 +24,7 @@ for _nickname, _formal_names in WORDS["nicknames"].items():
 _MIN_CLIPPED = 3  # letters that a name must lose to be a short form: Dan is not Dana
 _VERSION = re.compile(r"(?<=\S)(?: v?\d+(?:\.(?:\d+|x))+| v\d+|[@=]=?\d[\d.]*)\+?$", re.IGNORECASE)
 _PROJECT = re.compile(r"^[Pp]roject (?=[A-Z]\S+$)|^([A-Z]\S+) [Pp]roject$")
+_PLURAL = re.compile(r"\b[a-z]{2,}(?:i|ch|sh|ss|x|(?<=[a-z]{3})o)es\b")
 _TITLE = re.compile(rf"({'|'.join(WORDS['titles'])})\.? (?=\S)")
 
 
@@ -39,11 +40,22 @@ def bare(name: str) -> str:
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """What the spellings of one name have in common. A title stays only before a lone surname."""
-    folded = fold(bare(name))
+    folded = fold(bare(name)).removeprefix("the ")
     if title := _TITLE.match(folded):
         rest = folded[title.end() :]
         return rest if " " in rest else f"{title[1]} {rest}"
     return folded
+
+
+@lru_cache(maxsize=4096)
+def noun(phrase: str) -> tuple[str, ...]:
+    """As `gist`, but "berries" is also "berry"."""
+    return gist(_PLURAL.sub(_singular, phrase.casefold()))
+
+
+def _singular(plural: re.Match[str]) -> str:
+    word = plural[0]
+    return word if word[:-1] in WORDS["plain_plurals"] else word[:-3] + "y" if word.endswith("ies") else word[:-2]
 
 
 def surname_after_title(name: str) -> str:
@@ -62,6 +74,13 @@ def short_forms(name: str) -> dict[str, int]:
     clipped = [first[:length] for length in (3, 4, 5) if len(first) - length >= _MIN_CLIPPED]
     forms = dict.fromkeys(rest[-1:], 2) | dict.fromkeys([*clipped, *_NICKNAMES.get(first, ())], 1)
     return forms | {first: 0} if rest else forms
+
+
+def role(mention: Mention) -> str:
+    """What somebody is to the speaker. "Acquaintance" is what is left when no role was said."""
+    if not mention.name.strip():
+        return mention.relation
+    return "" if mention.relation == "acquaintance" else singular(mention.relation)
 
 
 def qualifier(mention: Mention) -> str:

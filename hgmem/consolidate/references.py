@@ -48,9 +48,9 @@ def speaker_ref(turn: Turn) -> Ref:
 def mention_ref(mention: Mention, speaker: Ref) -> Ref | None:
     """None for a common noun, which has no say in what a name means."""
     name = mention.name or mention.text
-    if mention.kind in BEINGS and mention.relation:
+    if mention.kind in BEINGS and names.role(mention):
         note = names.qualifier(mention)
-        return Ref(mention.kind, mention.name.strip(), mention.relation, speaker.speaker, speaker.role, note)
+        return Ref(mention.kind, mention.name.strip(), names.role(mention), speaker.speaker, speaker.role, note)
     if not name.strip() or (mention.kind == "concept" and name == name.lower()):
         return None
     if mention.kind == "pet":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from hgmem.consolidate.conflict_keys import UNKNOWN
@@ -13,16 +14,22 @@ from hgmem.ontology import Ontology
 def assign(versions: Iterable[Version], ontology: Ontology) -> dict[Version, str]:
     """The type for each version that makes one. Of several that say the same at one time, the first does."""
     types: dict[Version, str] = {}
-    made = set()
-    for version in versions:
+    made: defaultdict[tuple[object, ...], set[object]] = defaultdict(set)
+    for version in sorted(versions, key=lambda version: _is_event(version) and not version.best.claim.start_at):
         said = version.best
         if said.object and (type_ := _type(version, ontology)):
-            occasion = said.claim.start_at if said.claim.layer == "event" else version.invalid_at
-            same = (said.home, said.subject.id, type_, said.object.id, version.closed, occasion)
-            if same not in made:
-                made.add(same)
+            occasions = made[said.home, said.subject.id, type_, said.object.id, version.closed]
+            # Visits in one month are one trip, and an undated one is any that is known.
+            start = said.claim.start_at
+            occasion = (start and (start.year, start.month)) if _is_event(version) else version.invalid_at
+            if not occasions or (occasion and occasion not in occasions):
+                occasions.add(occasion)
                 types[version] = type_
     return types
+
+
+def _is_event(version: Version) -> bool:
+    return version.best.claim.layer == "event"
 
 
 def _type(version: Version, ontology: Ontology) -> str:

@@ -96,9 +96,9 @@ class ResolvedClaim(msgspec.Struct, frozen=True, array_like=True, dict=True):
     @cached_property
     def value(self) -> tuple[str, ...]:
         """The words by which its value is compared: those of its object's name, unless a taste is narrower."""
-        said = gist(names.bare(self.claim.value))
+        said = names.noun(names.bare(self.claim.value))
         narrower = self.claim.layer == "preference" and self.object and len(said) > len(gist(self.object.name))
-        return gist(self.object.name) if self.object and not narrower else said
+        return names.noun(self.object.name) if self.object and not narrower else said
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -121,9 +121,7 @@ def statements_of(turn: Turn, resolver: EntityResolver) -> Iterator[ResolvedClai
         about = [
             resolver.who(mention, ref) for mention in (*claim.about, object_) if mention and not names.is_vague(mention)
         ]
-        # The extractor cannot know their name. Where the message itself says "the user", it means somebody else.
-        if ref.role == "user" and speaker.name != NAMELESS and not _THE_USER.search(turn.node.props["text"]):
-            text = _THE_USER.sub(lambda _: speaker.name, text)
+        text = _with_name(text, turn, speaker.name)
         yield ResolvedClaim(
             turn.id,
             number,
@@ -144,12 +142,21 @@ def statements_of(turn: Turn, resolver: EntityResolver) -> Iterator[ResolvedClai
         )
 
 
+def _with_name(text: str, turn: Turn, name: str) -> str:
+    """The extractor cannot know the speaker's name. Where the message itself says "the user", it means another."""
+    props = turn.node.props
+    handle = _THE_USER if props["role"] == "user" else re.compile(rf"(?<!\w){re.escape(props['speaker'])}(?!\w)")
+    if name == NAMELESS or not props["speaker"] or not handle.search(text) or handle.search(props["text"]):
+        return text
+    return handle.sub(lambda _: name, text)
+
+
 def _role(claim: Claim, resolver: EntityResolver) -> str:
     predicate, mention = resolver.ontology.predicates.get(claim.predicate), claim.object
     if not predicate or not predicate.is_tie:
         return ""
     if mention and mention.relation and mention.kind in BEINGS:
-        return "former " * (names.qualifier(mention) == "former") + mention.relation
+        return "former " * (names.qualifier(mention) == "former") + (names.role(mention) or mention.relation)
     return claim.attribute.removeprefix("number of ")
 
 

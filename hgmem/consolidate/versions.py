@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hgmem.consolidate.conflict_keys import is_count, is_favourite
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 
-_DETAILS_WORTH_HAVING = 4
+_DETAILS_WORTH_HAVING, _WORTH_OF_A_DETAIL = 4, 0.06  # in confidence
 
 
 @dataclass(eq=False)
@@ -40,11 +40,17 @@ class Version:
 def _merit(said: ResolvedClaim) -> tuple[float, ...]:
     claim = said.claim
     if said.former_id:
-        return said.trusted, said.entered, False, False, 0, claim.confidence
+        return said.trusted, said.entered, False, False, claim.confidence
     named = bool(said.role and said.object and claim.value and claim.value in said.object.name.split("'s ")[0])
     exact = claim.status == "happened" or is_count(said) or is_favourite(said) or named
     telling = min(len(said.details), _DETAILS_WORTH_HAVING)
-    return said.trusted, said.entered, exact, claim.kind == "constraint", telling, claim.confidence
+    return (
+        said.trusted,
+        said.entered,
+        exact,
+        claim.kind == "constraint",
+        claim.confidence + _WORTH_OF_A_DETAIL * telling,
+    )
 
 
 class Verdict(NamedTuple):
