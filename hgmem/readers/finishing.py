@@ -26,7 +26,7 @@ def finished(messages: Iterator[Message], reading: Reading, source: str) -> Iter
         conversation = composed(message.conversation) or (unnamed := unnamed or opening([message]))
         yield Message(
             text=text,
-            speaker=composed(message.speaker).strip() or "Unknown",
+            speaker=turns.signed(composed(message.speaker).strip() or "Unknown", message.role),
             role=message.role,
             at=message.at,
             conversation=conversation,

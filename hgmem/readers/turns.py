@@ -74,6 +74,12 @@ def is_kept(role: str) -> bool:
     return is_spoken(role) or role in ("tool", "document")
 
 
+def signed(speaker: str, role: str) -> str:
+    """A named tool's or document's speaker says what it is, so that no prompt quotes it as a person of that name."""
+    marked = speaker == role or speaker.endswith(f" ({role})")
+    return f"{speaker} ({role})" if role in ("tool", "document") and not marked else speaker
+
+
 def with_role(record: Mapping[str, Any]) -> Mapping[str, Any]:
     """A record with its `role`, if it is one of LangChain's, which give that as `type` and may be wrapped."""
     kind = record.get("type")

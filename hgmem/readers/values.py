@@ -77,7 +77,7 @@ def _messages(
             raise InputError(f"message {position}: {str(error).rstrip('.')}.") from None
         if isinstance(value, Mapping):
             unknown |= {str(key): None for key in value if key not in _EXPECTED_KEYS and value[key] is not None}
-        text, speaker = encodable(message.text), composed(message.speaker)
+        text, speaker = encodable(message.text), turns.signed(composed(message.speaker), message.role)
         conversation = encodable(label(message.conversation) or default_conversation)
         stamp = when.isoformat() if when else ""
         yield replace(

@@ -109,4 +109,7 @@ def test_tools_and_documents_are_opt_in_and_never_the_user(added, tally):
     values = [{"role": "tool", "name": "grep", "content": "I live in Oslo."}, Message("I am a memo.", role="document")]
     assert [(m.role, m.speaker) for m in added(values)] == [("document", "document")]
     kept = from_values(values, at=NOW, tally=tally, keep_tools=True, conversation="c")
-    assert [(m.role, m.speaker, m.conversation) for m in kept] == [("tool", "grep", "c"), ("document", "document", "c")]
+    assert [(m.role, m.speaker, m.conversation) for m in kept] == [
+        ("tool", "grep (tool)", "c"),
+        ("document", "document", "c"),
+    ]
