@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
 
 from hgmem.consolidate import format1, plausibility
-from hgmem.consolidate.phrasing import gist
+from hgmem.consolidate.phrasing import day_name, gist
 from hgmem.consolidate.turns import Mark, Turn
 from hgmem.graph import digest
 from hgmem.ontology import Ontology
 from hgmem.records import Claim, Mention
+from hgmem.text import dates
 
 WITHDRAWN = ("retracted", "corrected")
 
@@ -124,8 +126,7 @@ def swapped(text: str, old: str, new: str) -> str | None:
 def _corrected(claim: Claim, mark: Mark) -> Claim:
     claim = replace(claim, confidence=1.0)
     if claim.layer == "event":
-        start, end = mark.dates or (claim.start_at, claim.end_at)
-        claim = replace(claim, start_at=start, end_at=end)
+        claim = _redated(claim, *mark.dates) if mark.dates else claim
         return _reworded_event(claim, mark.value) if mark.value else claim
     value, polarity = mark.value or claim.value, mark.polarity or claim.polarity
     text = swapped(claim.text, claim.value, value) if polarity == claim.polarity else None
@@ -148,6 +149,13 @@ def _revalued(claim: Claim, value: str) -> Claim:
     new = old and Mention(value, value, old.kind, old.relation)
     others = tuple(one for one in claim.about if one != old) if claim.object else ()
     return replace(claim, value=value, object=claim.object and new, about=(new, *others) if new else ())
+
+
+def _redated(claim: Claim, start: datetime, end: datetime) -> Claim:
+    text = claim.text
+    for old in dates.find(text, claim.start_at or start)[:1]:
+        text = text[: old.begin] + day_name(start) + text[old.stop :]
+    return replace(claim, text=text, start_at=start, end_at=end)
 
 
 def _reworded_event(claim: Claim, text: str) -> Claim:

@@ -142,9 +142,10 @@ def test_mentions_of_one_event_are_one(tell, lines, expected):
 
 
 def test_an_event_is_corrected_and_retracted(tell):
-    told = tell(EYES)
+    told = tell(plan("has an eye test on 14 January", "2025-01-14", "eye test"))
     memory, user_id = told.memory, told.user_id
     new = memory.correct(told.id("eye test"), user_id, on="2025-02-20")
+    assert told.items() == ["has an eye test on 20 Feb 2025"]
     new = memory.correct(new, user_id, value="Hearing test in town")
     [row] = memory.timeline(user_id).itertuples()
     assert (row.id, row.text, row.when) == (new, "Hearing test in town", "20 Feb 2025")

@@ -81,3 +81,12 @@ def test_an_ontology_is_kept_with_the_user_and_applied_to_what_is_stored(tmp_pat
             links, faults = Told(memory, "ana").links(), memory.check()
     assert links == ["User LIVES_IN Lima", "User LIVES_IN Oslo", "User LIVES_IN Porto", "User ORDERED ORD-7"]
     assert faults == []
+
+
+def test_the_extractor_recognises_the_patterns_of_a_stored_ontology(tmp_path):
+    (shop := tmp_path / "shop.toml").write_text(SHOP)
+    for ontology, text in ((shop, "My order is ORD-12."), (None, "My order is ORD-13.")):
+        with Memory(tmp_path / "m.hgmem", ontology=ontology) as memory:
+            memory.add(text, "ana")
+            orders = rows(memory, "MATCH ({owner: true})-[:ORDERED]->(o) RETURN o.name, o.kind ORDER BY o.name")
+    assert orders == [("ORD-12", "order"), ("ORD-13", "order")]
