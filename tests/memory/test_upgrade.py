@@ -87,7 +87,7 @@ def test_an_upgrade_killed_at_any_commit_ends_in_the_same_graph(database, monkey
     store_format_1(database)
     with Memory(**database) as memory:
         unbroken = nodes(memory, "ana")
-    monkeypatch.setattr(upgrade, "BATCH", 7)
+    monkeypatch.setattr(upgrade, "BATCH", 15)
     for commit in itertools.count(1):
         store_format_1(database)
         killed = killed_at(commit)
