@@ -20,12 +20,12 @@ def antecedent(pronoun: Mark, text: str, found: dict[Mark, Referent]) -> tuple[s
     """`text` and `found` are those of the message that the pronoun points into."""
     start, end = pronoun.refers or (0, 0)
     mark = next((mark for mark in found if mark.kind != "pronoun" and mark.start < end and start < mark.end), None)
-    if mark is None or not found[mark].identified:
+    if mark is None or not (found[mark].identified or found[mark].tie == "has_pet"):
         return None
     mention = found[mark].mention
     if mention.kind in ("concept", "project"):
         determined = _DETERMINER.search(text, max(mark.start - 6, 0), mark.start)
         words = ("" if not determined else "my " if determined[1] else "the ") + found[mark].words
     else:
-        words = mention.name or f"my {mention.relation}"
+        words = mention.name or (f"my {mention.relation}" if mention.relation else f"the {mention.text}")
     return words, replace(found[mark], mention=replace(mention, span=(0, 0)) if pronoun.borrowed else mention)

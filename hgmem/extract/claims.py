@@ -82,8 +82,12 @@ class ClaimBuilder:
             # "Liquorice is vile" does not say who thinks so.
             if said and not said.vague and (said.personal or view.subject or claim.layer == "fact"):
                 yield self._with_text(claim, said)
-            else:
+            elif mark in listed and (said or view.bare or mark.kind != "thing" or claim.layer == "fact"):
+                yield self._templated(mark, 0.7 if said and said.vague else 1)
+            elif mark not in listed and (mark.role, mark.sign) != (listed[0].role, listed[0].sign):
                 yield self._templated(mark)
+            elif self._clause.layer != "instruction":
+                yield self._templated(mark, 0.7)
 
     def _general(self) -> Iterator[Claim]:
         key, value = self._view.with_role("key"), self._view.with_role("value")
@@ -139,13 +143,13 @@ class ClaimBuilder:
             attribute=f"favourite {category.lower()}" if category and mark.role == "likes" else "",
         )
 
-    def _templated(self, mark: Mark) -> Claim:
+    def _templated(self, mark: Mark, trust: float = 1) -> Claim:
         """An object's claim in the ontology's words, where the clause's own say more or cannot be used."""
         claim = self._stated(mark)
         text = self._template(claim, mark)
         if claim.ends and not text.startswith("'s"):
             text = re.sub(r"^no longer is\b", "is no longer", "no longer " + text)
-        return replace(claim, text=text, confidence=round(claim.confidence * mark.sureness**0.5, 2))
+        return replace(claim, text=text, confidence=round(trust * claim.confidence * mark.sureness**0.5, 2))
 
     def _template(self, claim: Claim, mark: Mark) -> str:
         view, referent, ontology = self._view, self._view.referent(mark), self._passage.ontology

@@ -136,7 +136,9 @@ class ClauseView:
         if not clause.moved:
             return wording.tidied(self._edited(clause.start, clause.end, ordered))
         noun_start, noun_end, rest, gap = clause.moved
-        noun = re.sub(r"^(?:The|An?|My|Our|This|That)\b", lambda m: m[0].lower(), self._edited(noun_start, noun_end, ordered))
+        noun = re.sub(
+            r"^(?:The|An?|My|Our|This|That)\b", lambda m: m[0].lower(), self._edited(noun_start, noun_end, ordered)
+        )
         return wording.tidied(f"{self._edited(rest, gap, ordered)} {noun} {self._edited(gap, clause.end, ordered)}")
 
     def _edited(self, at: int, stop: int, edits: list[Edit]) -> str:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from hgmem.extract import anaphora, parser, syntax, tagger, ties, timing, wording
 from hgmem.extract.claims import ClaimBuilder
 from hgmem.extract.clauses import ClauseView, Passage
+from hgmem.extract.inference import implied
 from hgmem.extract.mentions import Referent, referents
 from hgmem.extract.patterns import Patterns
 from hgmem.extract.prose import acting, own_words
@@ -18,7 +19,6 @@ from hgmem.models.fetching import spacy_pipeline
 from hgmem.ontology import DEFAULT, Ontology
 from hgmem.records import Analysis, Claim, Mention, Message
 from hgmem.text.sentences import sentences
-from hgmem.text.words import FIRST_PERSON, split
 
 Turn = tuple[Message, Message | None]
 
@@ -84,7 +84,7 @@ class SpacyExtractor:
                 view = ClauseView(passage, clause, view)
                 claims += ClaimBuilder(view).claims()
         found = [referent for mark, referent in passage.referents.items() if mark.kind != "pronoun"]
-        claims += [*ties.in_passing(found, claims, self.ontology), *_pastimes(claims), *_dated_remarks(passage, claims)]
+        claims += [*ties.in_passing(found, claims, self.ontology), *implied(passage, claims)]
         distinct = {(claim.layer, claim.subject, claim.text, claim.value): claim for claim in claims}.values()
         areas = Counter(clause.area for clause in passage.clauses)
         return Analysis(
@@ -116,39 +116,6 @@ def _voices(message: Message, previous: Message | None) -> wording.Voices:
         alone = previous is None or previous.role != "user" or previous.speaker == message.speaker
         return wording.Voices("the user", "the assistant" if alone else "")
     return wording.Voices(message.speaker, previous.speaker if previous and previous.speaker != message.speaker else "")
-
-
-def _pastimes(claims: list[Claim]) -> Iterator[Claim]:
-    """People mostly like what they do for a hobby, but they have not said so."""
-    for claim in claims:
-        if claim.predicate == "does" and not claim.ends and claim.object:
-            taste = {"layer": "preference", "predicate": "likes", "polarity": "like", "kind": "taste"}
-            yield replace(claim, **taste, strength=0.3, confidence=min(claim.confidence, 0.4))  # type: ignore[arg-type]
-
-
-def _dated_remarks(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
-    """Quote a sentence that has a date and gave no event, so that a question about that day can find it."""
-    dated = {claim.start_at for claim in claims if claim.layer == "event"}
-    message, text = passage.message, passage.text
-    for when in passage.dates:
-        if when.past.bound or not dated.isdisjoint((when.past.start, when.future.start)):
-            continue
-        start, end = next(span for span in sentences(text) if span[1] > when.past.begin)
-        sentence = " ".join(text[start:end].split())
-        if len(sentence) < 300 and any(word in FIRST_PERSON for word, _, _ in split(sentence)) and "?" not in sentence:
-            date = timing.settle(when, text, message.at, ahead=False, past_tense=False)
-            status = "planned" if message.at and date.start > message.at else "happened"
-            quote = wording.quoted(sentence).text
-            yield Claim(
-                "event",
-                quote,
-                start_at=date.start,
-                end_at=date.end,
-                status=status,
-                confidence=KEPT,
-                span=(start, end),
-                importance=0.1,
-            )
 
 
 def _in_sentence(claim: Claim, text: str) -> Claim:

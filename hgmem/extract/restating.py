@@ -35,7 +35,9 @@ def _has_content(view: ClauseView) -> bool:
     """Whether it holds more than a date and such words as "did" and "went"."""
     clause, date = view.clause, view.date
     found = [(word, clause.start + start) for word, start, _ in split(view.text[clause.start : clause.end])]
-    return bool(view.marks) or any(word not in STOP and not (date and date.begin <= at < date.stop) for word, at in found)
+    return bool(view.marks) or any(
+        word not in STOP and not (date and date.begin <= at < date.stop) for word, at in found
+    )
 
 
 def _in_third_person(view: ClauseView, sentence: Sentence, words: str) -> Wording | None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 from hgmem.extract.parser import Parser
-from hgmem.extract.tagger import Clause, Mark, Tags
+from hgmem.extract.tagger import TASTES, Clause, Mark, Tags
 from hgmem.text.sentences import sentences
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ _ARGUMENTS = ("dobj", "pobj", "pcomp", "attr", "acomp", "xcomp", "oprd", "dative
 _MODIFIERS = ("compound", "amod", "nmod", "nummod", "poss", "det", "punct")
 _FUNCTION_WORDS = ("DET", "ADP", "CCONJ", "SCONJ", "PRON", "PART", "AUX", "PUNCT", "SPACE")
 _NOUNS = ("NOUN", "PROPN", "NUM")
+_COMMON = ("thing", "-")
 _SUBJECTS = ("nsubj", "nsubjpass")
 
 
@@ -26,7 +27,7 @@ def fitted(tags: Tags, text: str, parser: Parser, least: float) -> Tags:
     """Only clauses with at least that confidence are parsed, and only the marks in them are changed."""
     kept = [clause for clause in tags.clauses if clause.confidence >= least]
     clauses, marks, cuts = [clause for clause in tags.clauses if clause not in kept], tags.marks, sentences(text)
-    starts = {clause: after.start for clause, after in zip(kept, kept[1:], strict=False)}
+    starts = {clause: after.start for clause, after in pairwise(kept)}
     floor = 0
     for (start, end), group in groupby(kept, key=lambda clause: _surroundings(clause, cuts)):
         parse = _Parse(parser.parse(text[start:end].replace("\n", " ")), start)
@@ -42,7 +43,20 @@ def fitted(tags: Tags, text: str, parser: Parser, least: float) -> Tags:
 def _surroundings(clause: Clause, cuts: list[tuple[int, int]]) -> tuple[int, int]:
     start = next(start for start, end in cuts if end > clause.start)
     end = next(end for _, end in cuts if end >= clause.end)
-    return (start, end) if end - start <= 3 * _MARGIN else (max(start, clause.start - _MARGIN), min(end, clause.end + _MARGIN))
+    return (
+        (start, end)
+        if end - start <= 3 * _MARGIN
+        else (max(start, clause.start - _MARGIN), min(end, clause.end + _MARGIN))
+    )
+
+
+def _broken_off(span: Span) -> bool:
+    """As speech often is: "I like the", "A book that I love"."""
+    last, root = span[-1], span.root
+    stranded = last.pos_ == "ADP" and any(token.dep_ in ("relcl", "ccomp", "csubj") for token in span)
+    if last.tag_ in ("DT", "CC", "IN") and not stranded and all(token.is_punct for token in span.doc[span.end :]):
+        return last.lower_ not in ("that", "this", "those", "these", "both", "all", "though")
+    return root.dep_ == "ROOT" and root.pos_ == "NOUN" and any(child.dep_ == "relcl" for child in root.rights)
 
 
 class _Parse:
@@ -62,14 +76,26 @@ class _Parse:
         """With the arguments of its words, and the noun of which it is a relative clause, as far as there is room."""
         if not (span := self._span(clause.start, clause.end)):
             return clause
-        while len(span) > 2 and span[0].pos_ in ("INTJ", "CCONJ", "PUNCT") and span[0].tag_ != "``" and not span[0].is_title:
+        while (
+            len(span) > 2
+            and span[0].pos_ in ("INTJ", "CCONJ", "PUNCT")
+            and span[0].tag_ != "``"
+            and not span[0].is_title
+        ):
             span = span[1:]
         last = span[-1]
         while (further := self._needed_after(span[0], last)) is not None:
-            if self._end(further) > ceiling or sum(not t.is_punct for t in self._doc[span.start : further.i + 1]) > _LONGEST:
+            if (
+                self._end(further) > ceiling
+                or sum(not t.is_punct for t in self._doc[span.start : further.i + 1]) > _LONGEST
+            ):
                 break
             last = further
-        clause = replace(clause, start=max(clause.start, self._start(span[0])), end=max(clause.end, min(self._end(last), ceiling)))
+        clause = replace(
+            clause, start=max(clause.start, self._start(span[0])), end=max(clause.end, min(self._end(last), ceiling))
+        )
+        if clause.layer in TASTES and _broken_off(self._doc[span.start : last.i + 1]):
+            return replace(clause, confidence=0)
         return self._with_antecedent(clause, self._doc[span.start : last.i + 1], floor)
 
     def _needed_after(self, first: Token, last: Token) -> Token | None:
@@ -113,18 +139,34 @@ class _Parse:
         return None if any(child.dep_ == "dobj" for child in verb.rights) else verb
 
     def whole_marks(self, marks: list[Mark], clause: Clause) -> list[Mark]:
-        """A common noun with a role reaches to its head noun, and neither begins nor ends with a function word."""
+        """Neither beginning nor ending with a function word, and one for each noun phrase that has a role."""
         whole: list[Mark] = []
-        for mark in marks:
-            if whole and mark.start < whole[-1].end:
+        for mark in filter(None, (self._trimmed(mark, marks, clause) for mark in marks)):
+            last = whole[-1] if whole else None
+            if last and mark.start < last.end:
                 continue
-            span = self._span(mark.start, mark.end)
-            if not span or mark.kind not in ("thing", "-") or mark.role in ("", "value", "wrong", "right"):
-                whole.append(mark)
-            elif words := [token for token in span if token.pos_ not in _FUNCTION_WORDS or not token.is_stop and token.is_alpha]:
-                start, end = max(mark.start, self._start(words[0])), self._end(self._head_noun(words[-1], marks))
-                whole.append(replace(mark, start=start, end=end if end <= clause.end else mark.end))
+            gap = self._doc.text[last.end - self._offset : mark.start - self._offset] if last else ""
+            if last and last.role == mark.role != "" and not gap.strip('" '):
+                if mark.kind in _COMMON and last.kind in _COMMON:
+                    mark = replace(mark, start=whole.pop().start)
+                elif last.kind in _COMMON:
+                    whole[-1] = replace(last, role="")
+                else:
+                    mark = replace(mark, role="")
+            whole.append(mark)
         return whole
+
+    def _trimmed(self, mark: Mark, marks: list[Mark], clause: Clause) -> Mark | None:
+        span = self._span(mark.start, mark.end)
+        if not span or mark.kind == "pronoun" or mark.role in ("value", "wrong", "right"):
+            return mark
+        words = [token for token in span if not (token.pos_ in _FUNCTION_WORDS and (token.is_stop or token.is_punct))]
+        if mark.kind not in _COMMON:  # a title may be all function words, or begin with one
+            return replace(mark, end=min(mark.end, self._end(words[-1]))) if words and span[-1].is_lower else mark
+        if not words:
+            return None
+        end = self._end(self._head_noun(words[-1], marks)) if mark.role else min(mark.end, self._end(words[-1]))
+        return replace(mark, start=max(mark.start, self._start(words[0])), end=end if end <= clause.end else mark.end)
 
     def _head_noun(self, word: Token, marks: list[Mark]) -> Token:
         head = word

@@ -28,7 +28,9 @@ TASTES = ("taste", "rule", "instruction")
 # stretches, which the calibrated confidence then sorts out.
 _WORD_WEIGHT, _BIAS = 0.6, 1.2
 _OUTSIDE = 0.55
-_COMPOUND = re.compile(r"(?<!\w)[$£€]?\w++(?:(?:[-_]|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,3}\b(?<!\.[aeiou]..)))\w++)*+[#+%]*")
+_COMPOUND = re.compile(
+    r"(?<!\w)[$£€]?\w++(?:(?:[-_]|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,3}\b(?<!\.[aeiou]..)))\w++)*+[#+%]*"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,13 +136,21 @@ class _Decoder:
                 runs[-1] = range(runs[-1].start, word.stop)
             else:
                 runs.append(word)
-        return runs
+        return [trimmed for run in runs if (trimmed := self._without_punctuation(run))]
+
+    def _without_punctuation(self, run: range) -> range:
+        kept = [place for place in run if self.text[self.window.words[place].start] not in ",.;:!?\"'()-/"]
+        return range(kept[0], kept[-1] + 1) if kept else range(0)
 
     def _compounds(self) -> list[range]:
         """The window's words, with the parts of "non-stick", "3.2.1" or "C#" together."""
         words = self.window.words
         offset = words[0].start
-        joints = {offset + at for found in _COMPOUND.finditer(self.text[offset : words[-1].end]) for at in range(*found.span())[1:]}
+        joints = {
+            offset + at
+            for found in _COMPOUND.finditer(self.text[offset : words[-1].end])
+            for at in range(*found.span())[1:]
+        }
         firsts = [place for place, word in enumerate(words) if word.start not in joints]
         return [range(first, stop) for first, stop in pairwise([*firsts, len(words)])]
 

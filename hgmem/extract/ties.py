@@ -10,6 +10,7 @@ from hgmem.extract.wording import article
 from hgmem.ontology import Ontology
 from hgmem.records import CONFIDENT, Claim
 
+_EVERYBODY_HAS = re.compile("mother|father|parent|family")
 _CLOSE = ("relative_of", "partner_of", "has_pet")
 
 
@@ -41,7 +42,13 @@ def in_passing(found: Iterable[Referent], claims: list[Claim], ontology: Ontolog
                 predicate=referent.tie,
                 value=mention.name or mention.relation,
                 object=mention,
-                confidence=0.9 if mention.name else 0.7 if mention in told_of else 0.5,
+                confidence=0.9
+                if mention.name
+                else 0.7
+                if mention in told_of
+                else 0.5
+                if _EVERYBODY_HAS.search(referent.role)
+                else 0.6,
                 span=mention.span,
                 importance=(0.9 if close else 0.6) if mention.name else 0.5,
                 area="pets" if mention.kind == "pet" else "people",

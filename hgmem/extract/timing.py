@@ -43,7 +43,9 @@ def date_of(clause: Clause, clauses: list[Clause], found: list[When], text: str)
     start, end = next(span for span in spans if span[1] > clause.start)
     if _REFERS_BACK.match(text, end):  # "I sold the van. That was on Monday."
         end = next(span[1] for span in spans if span[0] == end)
-    taken = [other for other in clauses if other.layer in ("event", "plan") and not _REFERS_BACK.match(text, other.start)]
+    taken = [
+        other for other in clauses if other.layer in ("event", "plan") and not _REFERS_BACK.match(text, other.start)
+    ]
     nearby = [when for when in found if start <= when.past.begin < end and not when.past.bound]
     free = [when for when in nearby if not any(other.start <= when.past.begin < other.end for other in taken)]
     # "Yesterday I went to Ghent and bought a hat."

@@ -57,7 +57,9 @@ _NOISE = re.compile(
 )
 _DRAWN_OUT = re.compile(r"([a-z])\1\1+")
 _LEAD_IN = re.compile(
-    r"^(?:(?:and|but|so|also|plus|well|yeah|oh|please|because|since|although|though|that(?= (?:i|we|my|our|the)\b)|then)\b,? )+", re.I
+    r"^(?:(?:and|but|so|also|plus|well|yeah|oh|please|because|since|although|though|then"
+    r"|that(?= (?:i|we|my|our|the)\b))\b,? )+",
+    re.I,
 )
 _KEPT = re.compile("\0([^\0]*)\0")
 
