@@ -33,6 +33,7 @@ class Predicate(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
     cardinality: Literal["one", "many"] = "many"
     exclusive: tuple[str, ...] = ()
     moves: bool = False
+    per_purpose: bool = False
     also_ends: tuple[str, ...] = ()
     section: str = "Also"
     stored_as: str = ""

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from hgmem.consolidate import names
+from hgmem.consolidate import cues, names
 from hgmem.consolidate.phrasing import gist, stems
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.graph import digest
@@ -23,7 +23,6 @@ Key = tuple[str, ...]
 POOLED = ("has_pet", "partner_of")
 """These ties of a subject share a home, since an ending need not say which it means: "my dog died"."""
 UNKNOWN = Predicate()
-_MOVED_ON = re.compile(r"\b(?:moved|switched|transferred|changed|reassigned)(?: \w+){0,2} (?:to|onto)\b")
 _ONE_OF = re.compile(r"\b(?:(?:one|some) of|another|among)\b", re.IGNORECASE)
 _QUARTERS_SOUGHT = range(-1, 5)  # round the time of saying, for the plan that was moved or called off
 
@@ -33,7 +32,11 @@ def keyed(said: ResolvedClaim, ontology: Ontology) -> ResolvedClaim:
     if said.claim.layer == "event":
         home, listed, seeks = _of_event(said)
     else:
-        home, listed, seeks = _home(said, predicate), [*_listed(said, predicate)], [*_sought(said, predicate, ontology)]
+        home, listed, seeks = (
+            _home(said, predicate),
+            [*_listed(said, predicate, ontology)],
+            [*_sought(said, predicate, ontology)],
+        )
     if said.claim.slot or (said.former_id and said.claim.predicate not in POOLED):
         # Format 1's claims keep their own keys, and also meet those that the ontology files.
         bridge = [home, *seeks] if said.former_id and said.claim.status != "happened" else []
@@ -72,8 +75,17 @@ def is_favourite(said: ResolvedClaim) -> bool:
     return claim.layer == "preference" and bool(claim.attribute) and not _ONE_OF.search(claim.text)
 
 
-def moves_on(said: ResolvedClaim) -> bool:
-    return not said.claim.ends and bool(_MOVED_ON.search(said.quote))
+def is_post(said: ResolvedClaim, ontology: Ontology) -> bool:
+    """A role, such as a doctor's, that can pass from one person to another."""
+    rules = ontology.role_rules
+    return bool(said.role) and said.claim.predicate not in POOLED and said.role not in (*rules.many, *rules.kin)
+
+
+def restates_figure(said: ResolvedClaim) -> bool:
+    """A loose remark that may give an attribute's new value: "they put the rent up, it's 1075 now"."""
+    if said.claim.predicate != "other" or said.claim.ends or len(cues.figures(said)) != 1:
+        return False
+    return len(cues.frame(said)) <= (6 if cues.says_now(said) else 2)
 
 
 def _home(said: ResolvedClaim, predicate: Predicate) -> Key:
@@ -88,14 +100,20 @@ def _home(said: ResolvedClaim, predicate: Predicate) -> Key:
         return "attribute", *attribute_of(said)[-1:]
     if predicate.cardinality == "one" or any(word in predicate.exclusive for word in said.value):
         return (claim.predicate,)
-    return ("value", *said.value) if said.value else ("text", *gist(claim.text))
+    if said.value:
+        return "value", *said.value
+    return ("frame", *sorted(cues.frame(said))) if cues.figures(said) else ("text", *gist(claim.text))
 
 
-def _listed(said: ResolvedClaim, predicate: Predicate) -> Iterator[Key]:
+def _listed(said: ResolvedClaim, predicate: Predicate, ontology: Ontology) -> Iterator[Key]:
     if said.claim.ends or not said.value:
         return
     if predicate.moves:
         yield (said.claim.predicate,)
+    if predicate.per_purpose and (purpose := cues.purpose(said)):
+        yield said.claim.predicate, *sorted(purpose)
+    if predicate.is_tie and is_post(said, ontology):
+        yield "role", said.role
     if predicate.is_tie or predicate.cardinality == "one":
         yield ("value", *said.value)
     elif predicate.relationship and said.claim.layer == "fact" and len(said.value) <= 3:
@@ -106,19 +124,34 @@ def _listed(said: ResolvedClaim, predicate: Predicate) -> Iterator[Key]:
 def _sought(said: ResolvedClaim, predicate: Predicate, ontology: Ontology) -> Iterator[Key]:
     claim = said.claim
     if claim.corrects:
-        yield ("value", *names.noun(claim.corrects))
+        yield "value", *names.noun(claim.corrects)
     if said.value and (is_favourite(said) or claim.ends):
-        yield ("value", *said.value)
-    if claim.ends and len(said.value) <= 3 and not predicate.is_tie:
-        yield from (("value", word) for word in said.value)
-    if predicate.moves and (moves_on(said) or (claim.ends and not said.value)):
+        yield "value", *said.value
+    if predicate.is_tie or claim.corrects:
+        yield from _sought_by_tie(said, ontology)
+    elif claim.ends and len(said.value) <= 3:
+        yield from (("value", form) for word in said.value for form in _plain_forms(word))
+    if predicate.moves and (cues.moves_on(said) or (claim.ends and not said.value)):
         yield (claim.predicate,)
-    if said.role in ontology.role_rules.sole:
-        yield "role", said.role
-    if said.object and predicate.is_tie and is_count(said):
-        yield "tie", said.object.id
+    if predicate.per_purpose and not claim.ends and cues.says_now(said) and cues.purpose(said):
+        yield claim.predicate, *sorted(cues.purpose(said))
     if claim.kind == "instruction" and said.value and not claim.ends:
         yield "instruction", *sorted(said.details)
+    if restates_figure(said):
+        yield from (("attribute", word) for word in cues.topic(said))
+
+
+def _sought_by_tie(said: ResolvedClaim, ontology: Ontology) -> Iterator[Key]:
+    if is_post(said, ontology) and (said.role in ontology.role_rules.sole or cues.is_new(said)):
+        yield "role", said.role
+    if said.object and said.object.kind == "person" and (is_count(said) or said.claim.corrects):
+        yield "tie", said.object.id
+
+
+def _plain_forms(word: str) -> set[str]:
+    """Giving up smoking ends "smokes"."""
+    root = word.removesuffix("ing")
+    return {word, root, root + "e", root[:-1]} if root != word and len(root) > 2 else {word}
 
 
 def nouns(said: ResolvedClaim) -> list[str]:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from datetime import timedelta
 
-from hgmem.consolidate import names
-from hgmem.consolidate.conflict_keys import UNKNOWN, attribute_of, is_count, is_favourite, moves_on, slot_key
+from hgmem.consolidate import cues, names
+from hgmem.consolidate.conflict_keys import UNKNOWN, attribute_of, is_count, is_favourite, restates_figure, slot_key
 from hgmem.consolidate.phrasing import same_value, stems
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.consolidate.versions import Verdict, Version, only
 from hgmem.ontology import Ontology, Predicate
 
-_NOW = re.compile(r"\b(?:now|nowadays|these days|new|since|finally|officially|actually)\b", re.IGNORECASE)
 _LONG_AFTER = timedelta(days=180)
 
 
@@ -68,11 +67,13 @@ def _repeats(said: ResolvedClaim, other: ResolvedClaim, predicate: Predicate) ->
         return False
     if said.former_id and other.former_id:
         return said.former_id == other.former_id
+    if not said.value and said.home != other.home:
+        return False
     if new.predicate == "attribute":
         return _same_attribute(said, other) and said.value == other.value
     if predicate.cardinality == "one":
         return same_value(said.value, other.value)
-    if said.value != other.value or _recounts(said, other):
+    if said.value != other.value or _recounts(said, other) or _other_figures(said, other):
         return False
     if is_favourite(said) and is_favourite(other):
         return attribute_of(said) == attribute_of(other)
@@ -80,9 +81,25 @@ def _repeats(said: ResolvedClaim, other: ResolvedClaim, predicate: Predicate) ->
     return min(len(said.details - other.details), len(other.details - said.details)) < 2
 
 
+def _other_figures(said: ResolvedClaim, other: ResolvedClaim) -> bool:
+    ours, theirs = cues.figures(said), cues.figures(other)
+    return bool(ours - theirs and theirs - ours)
+
+
 def _recounts(said: ResolvedClaim, other: ResolvedClaim) -> bool:
-    counts = is_count(said) and is_count(other) and said.value == other.value
-    return counts and stems(said.claim.value) != stems(other.claim.value)
+    """The same is said of the same thing, with another number: a dose, or how many there are."""
+    if said.value != other.value:
+        return False
+    if is_count(said) and is_count(other):
+        return stems(said.claim.value) != stems(other.claim.value)
+    alike = _other_figures(said, other) and cues.frame(said) == cues.frame(other)
+    return alike and (bool(said.value) or cues.says_now(said))
+
+
+def _restates(said: ResolvedClaim, old: ResolvedClaim) -> bool:
+    attribute = set(attribute_of(old))
+    named = attribute <= said.words if cues.says_now(said) else attribute == cues.frame(said)
+    return old.claim.predicate == "attribute" and named and cues.comparable(said, old) and _context(old) <= said.words
 
 
 def _same_attribute(said: ResolvedClaim, other: ResolvedClaim) -> bool:
@@ -107,13 +124,17 @@ def _replaced(said: ResolvedClaim, held: list[Version], predicate: Predicate) ->
         return _revalued(said, alike)
     recounted = [old for old in alike if _recounts(said, old.best)]
     others = [old for old in alike if not same_value(said.value, old.best.value) and not old.beside]
+    if restates_figure(said):
+        recounted += only([old for old in held if old.best.message != said.message and _restates(said, old.best)])
     if claim.additional or not said.value:
         return recounted
     if predicate.cardinality == "one":
         return [old for old in others if _competes(said, old.best, predicate) and not _only_describes(said, old)]
     if any(word in predicate.exclusive for word in said.value):
         return [old for old in others if any(word in predicate.exclusive for word in old.best.value)]
-    return recounted + (only(others) if predicate.moves and moves_on(said) and _fits(said, predicate) else [])
+    if predicate.per_purpose and cues.says_now(said) and (purpose := cues.purpose(said)):
+        recounted += only([old for old in others if cues.purpose(old.best) == purpose])
+    return recounted + (only(others) if predicate.moves and cues.moves_on(said) and _fits(said, predicate) else [])
 
 
 def _overrules(said: ResolvedClaim, other: ResolvedClaim) -> bool:
@@ -166,7 +187,7 @@ def _only_describes(said: ResolvedClaim, old: Version) -> bool:
     """One is many things at once, so "I'm a runner" soon after "I'm a nurse" is no change of job."""
     last = old.statements[-1].at
     soon = said.at is None or last is None or said.at - last < _LONG_AFTER
-    plain = said.claim.text.startswith(("is a ", "is an ")) and not said.news and not _NOW.search(said.quote)
+    plain = said.claim.text.startswith(("is a ", "is an ")) and not said.news and not cues.says_now(said)
     return plain and soon and said.object is not None and said.object.kind == "concept"
 
 
@@ -185,8 +206,17 @@ def _ended(said: ResolvedClaim, held: list[Version], predicate: Predicate) -> li
     if not said.value:
         alike = [old for old in alike if not old.beside]
         return alike if predicate.cardinality == "one" or said.former_id else only(alike)
-    alike += [old for old in held if old.best.claim.predicate in predicate.also_ends and old.best.claim.kind != "taste"]
-    exact = [old for old in alike if old.best.value == said.value]
+    # A liking outlasts the thing liked, unless it was only guessed from that.
+    also = [old for old in held if old.best.claim.predicate in predicate.also_ends]
+    alike += [old for old in also if old.best.claim.kind != "taste" or not old.trusted]
+    exact = [old for old in alike if old.best.value == said.value or _same_doing(said, old.best)]
     # "The Civic" is the Honda Civic and "my egg allergy" is about eggs, but small dogs are not all dogs.
     partial = [old for old in alike if same_value(said.value, old.best.value) and old.best.claim.kind != "taste"]
     return exact or only(partial)
+
+
+def _same_doing(ending: ResolvedClaim, other: ResolvedClaim) -> bool:
+    """In a habit, to smoke is smoking, although fishing is not fish in a taste."""
+    return (
+        other.claim.layer == "fact" and bool(words := stems(ending.claim.value)) and words == stems(other.claim.value)
+    )

@@ -46,7 +46,8 @@ def claims_of(turn: Turn, ontology: Ontology) -> list[Marked]:
     for extracted, marks in _with_marks(analysis.claims, turn.notes.marks):
         for stored, borne in _versions(extracted, marks):
             claim = format1.translated(stored, ontology)
-            claim = claim if claim.confidence == 1 and borne else plausibility.checked(claim, ontology)
+            vouched = claim.confidence == 1 and borne
+            claim = claim if vouched or not analysis.extractor else plausibility.checked(claim, ontology)
             found.append(Marked(claim if analysis.extractor else format1.weighed(claim), stored, extracted, borne))
     return found
 

@@ -77,10 +77,10 @@ def short_forms(name: str) -> dict[str, int]:
 
 
 def role(mention: Mention) -> str:
-    """What somebody is to the speaker. "Acquaintance" is what is left when no role was said."""
+    """What somebody is to the speaker. "Acquaintance" and "pet" are what is left when no role was said."""
     if not mention.name.strip():
         return mention.relation
-    return "" if mention.relation == "acquaintance" else singular(mention.relation)
+    return "" if mention.relation in ("acquaintance", "pet") else singular(mention.relation)
 
 
 def qualifier(mention: Mention) -> str:

@@ -1,4 +1,4 @@
-"""Claims that must not replace what they seem to, whichever extractor made them."""
+"""Claims whose own words show that they replace more, or less, than their fields say."""
 
 from __future__ import annotations
 
@@ -14,10 +14,13 @@ _FOR_A_WHILE = re.compile(
     r"(?! (?:now|already|so far))|\btemporarily\b",
     re.IGNORECASE,
 )
+_NEW_DATE = re.compile(r"\b(?:(?:is|are) now|rescheduled|postponed|pushed (?:back|to)|brought forward)\b")
 _SO_FAR = re.compile(r"\b(?:has|have|had|been)\b")
 
 
 def checked(claim: Claim, ontology: Ontology) -> Claim:
+    if claim.status == "planned" and claim.start_at and _NEW_DATE.search(claim.text):
+        return replace(claim, status="moved")
     predicate = ontology.predicates.get(claim.predicate)
     if predicate is None or claim.slot or claim.ends or predicate.cardinality != "one" or not predicate.objects:
         return claim

@@ -77,7 +77,7 @@ def _evidence(claim: Claim, speaker: Ref, ontology: Ontology) -> Iterator[Ref]:
     predicate, mention = ontology.predicates.get(claim.predicate), claim.object
     if claim.predicate == "name" and claim.subject is None and claim.value.strip() and speaker.role in HUMANS:
         yield speaker._replace(kind="self", name=claim.value, note="firm" * bool(claim.corrects))
-    elif predicate and mention and mention.kind in predicate.objects and not mention.relation:
+    elif predicate and mention and mention.kind in predicate.objects and not names.role(mention):
         ref, theirs = mention_ref(mention, speaker), claim.subject and mention.kind == "pet"
         yield from [ref._replace(note="theirs" if theirs else "firm")] if ref else []
 

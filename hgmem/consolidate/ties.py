@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from hgmem.consolidate import names
-from hgmem.consolidate.conflict_keys import is_count
+from hgmem.consolidate import cues, names
+from hgmem.consolidate.conflict_keys import is_count, is_post
 from hgmem.consolidate.phrasing import gist, same_value
 from hgmem.consolidate.resolved_claims import ResolvedClaim
-from hgmem.consolidate.versions import Verdict, Version
+from hgmem.consolidate.versions import Verdict, Version, only
 from hgmem.ontology import Ontology, RoleRules
 
 
@@ -19,11 +19,7 @@ def judge(said: ResolvedClaim, near: list[Version], ontology: Ontology) -> Verdi
         repeated = next((old for old in endings if _same_being(said, old.best)), None)
         return Verdict(repeated, tuple(_meant(said, held)))
     if is_count(said):
-        counts = [old for old in held if is_count(old.best) and _roles(old.best) == _roles(said)]
-        vague = [old for old in held if not _name(old.best) and _same_being(said, old.best) and not is_count(old.best)]
-        repeated = next((old for old in counts if gist(old.best.claim.value) == gist(said.claim.value)), None)
-        repeated = repeated or next(iter(vague), None)
-        return Verdict(repeated, tuple(old for old in counts if old is not repeated))
+        return _recounted(said, held)
     same = [old for old in held if _same_being(said, old.best)]
     outgrown = [old for old in same if _advances(said.role, old.best.role, rules)]
     repeated = next((old for old in same if old not in outgrown and _repeats(said, old.best, rules)), None)
@@ -32,7 +28,22 @@ def judge(said: ResolvedClaim, near: list[Version], ontology: Ontology) -> Verdi
         old for old in endings if _same_being(said, old.best) or (not _name(old.best) and _alike(said, old.best))
     ]
     resumed = [old for old in resumed if old.best.message != said.message and not is_former(said.role)]
-    return Verdict(repeated, (*outgrown, *resumed, *_predecessors(said, held, rules)))
+    return Verdict(repeated, (*outgrown, *resumed, *_predecessors(said, held, ontology)))
+
+
+def _recounted(said: ResolvedClaim, held: list[Version]) -> Verdict:
+    """Of the ties that name nobody, a count repeats those with its number or none, and replaces the rest."""
+    alike = [old for old in held if _roles(old.best) == _roles(said) and (is_count(old.best) or not _name(old.best))]
+    same = [old for old in alike if old.best.object == said.object and not _other_count(said, old.best)]
+    others = [old for old in alike if old not in same and old.best.message != said.message]
+    return Verdict(next(iter(same), None), tuple(old for old in others if is_count(old.best) or cues.figures(old.best)))
+
+
+def _other_count(said: ResolvedClaim, other: ResolvedClaim) -> bool:
+    if not is_count(other):
+        return bool(cues.figures(other)) and cues.figures(other).isdisjoint(cues.figures(said))
+    numbers = cues.figures(said) & cues.figures(other)
+    return not numbers and gist(other.claim.value) != gist(said.claim.value)
 
 
 def is_former(role: str) -> bool:
@@ -90,11 +101,13 @@ def _advances(new: str, old: str, rules: RoleRules) -> bool:
     return rules.stage(new) > rules.stage(old) > 0
 
 
-def _predecessors(said: ResolvedClaim, held: list[Version], rules: RoleRules) -> list[Version]:
-    if said.role not in rules.sole or not _name(said) or said.claim.additional:
+def _predecessors(said: ResolvedClaim, held: list[Version], ontology: Ontology) -> list[Version]:
+    sole = said.role in ontology.role_rules.sole
+    if not (sole or (is_post(said, ontology) and cues.is_new(said))) or not _name(said) or said.claim.additional:
         return []
     others = [old for old in held if old.best.role == said.role and old.best.message != said.message]
-    return [old for old in others if _name(old.best) and not _same_being(said, old.best)]
+    others = [old for old in others if _name(old.best) and not _same_being(said, old.best)]
+    return others if sole else only(others)
 
 
 def _meant(ending: ResolvedClaim, held: list[Version]) -> list[Version]:

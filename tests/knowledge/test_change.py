@@ -38,6 +38,17 @@ def order(language):
         ([fact("occupation", "nurse"), fact("occupation", "reader", "is a reader")], []),
         ([fact("occupation", "nurse"), fact("occupation", "vet", "is a vet now")], [0]),
         ([taste("like", "berries"), taste("dislike", "berry")], [0]),
+        ([fact("takes", "zinc", "takes 10 mg of zinc"), fact("takes", "zinc", "takes 20 mg of zinc")], [0]),
+        ([fact("other", "", "has three staff"), fact("other", "", "has five staff now")], [0]),
+        ([fact("other", "", "has a 5 year old"), fact("other", "", "has a 7 year old")], []),
+        ([setting("fee", "900"), fact("other", "", "says the fee is up to 990 now")], [0]),
+        ([setting("fee", "900"), fact("other", "", "is 2 months late with the fee now")], []),
+        ([fact("uses", "Jest:product", "uses Jest for tests"), fact("uses", "Ava:product", "uses Ava for tests")], []),
+        ([fact("uses", "Jest:work", "uses Jest for tests"), fact("uses", "Ava:work", "uses Ava for tests now")], [0]),
+        ([fact("does", "smoke"), ended("does", "smoking")], [0]),
+        ([fact("knows", "my doctor Ines"), fact("knows", "my doctor Paul")], []),
+        ([fact("knows", "my doctor Ines"), fact("knows", "my doctor Paul", "'s new doctor is Paul")], [0]),
+        ([fact("has_pet", "my cat:pet", "has one cat"), count("two", "cats", "has_pet", "my cats:pet")], [0]),
         ([fact("diet", "vegan"), fact("diet", "teetotal"), fact("diet", "pescatarian")], [0]),
         ([fact("does", "golf"), fact("does", "chess"), ended("does", "golf")], [0]),
         ([ended("does", "golf"), fact("does", "golf")], [0]),
@@ -98,6 +109,11 @@ def test_a_slip_is_put_right(tell, lines, held):
     assert tell(*lines, step=timedelta(minutes=2)).items() == held
 
 
+def test_a_correction_and_the_tie_that_it_names_are_one_item(tell):
+    right = [meant("my son Leo", "Theo"), fact("relative_of", "my son Leo")]
+    assert tell(fact("relative_of", "my son Theo"), right).links() == ["User RELATIVE_OF Leo"]
+
+
 def test_a_name_that_was_wrong_never_held(tell):
     told = tell(fact("relative_of", "my daughter Maren"), fact("relative_of", "my daughter Karin", corrects="Maren"))
     assert told.links() == ["User RELATIVE_OF Karin"]
@@ -122,6 +138,7 @@ RIGA = plan("has a flight to Riga", "2025-04-02", "flight", about=["Riga:place"]
             [("planned", "04-02")] * 2,
         ),
         ([RIGA, plan("'s flight was moved", "2025-08-09", "flight", "moved")], [("planned", "08-09")]),
+        ([RIGA, plan("'s flight is now later", "2025-04-09", "flight")], [("planned", "04-09")]),
         ([RIGA, plan("'s flight is off", None, "flight", "cancelled")], [("cancelled", "")]),
         (
             [EYES, plan("'s blood test is off", None, "blood test", "cancelled")],
