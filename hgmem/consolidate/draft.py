@@ -10,7 +10,7 @@ from typing import Any
 
 from hgmem.graph import Change, Head, Node, View, digest, node_id
 
-DELETIONS_KEPT = 2000  # past this, caches reload instead of catching up
+DELETIONS_KEPT = 2000  # a cache that is further behind than this reloads instead of catching up
 
 
 def properties(**values: Any) -> dict[str, Any]:
@@ -122,7 +122,10 @@ class Draft:
 def advance(head: Head, model: str, delete: Sequence[str] = (), *, drop_caches: bool = False) -> Head:
     """The head after one more commit."""
     revision = head.revision + 1
-    deleted = head.deleted + tuple((revision, id_) for id_ in delete)
-    if drop_caches or not head.epoch or len(deleted) > DELETIONS_KEPT:
+    if drop_caches or not head.epoch:
         return Head(revision, secrets.token_hex(8), model, unscrubbed=head.unscrubbed)
-    return Head(revision, head.epoch, model, deleted, unscrubbed=head.unscrubbed)
+    deleted, horizon = head.deleted + tuple((revision, id_) for id_ in delete), head.horizon
+    if len(deleted) > DELETIONS_KEPT:
+        horizon = deleted[-DELETIONS_KEPT - 1][0]
+        deleted = tuple(deletion for deletion in deleted if deletion[0] > horizon)
+    return Head(revision, head.epoch, model, deleted, horizon, unscrubbed=head.unscrubbed)

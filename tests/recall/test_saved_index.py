@@ -9,6 +9,7 @@ from filelock import FileLock
 from helpers import hgmem
 
 from hgmem import Memory
+from hgmem.consolidate import draft
 from hgmem.pipeline import indexes
 from hgmem.recall import Index
 from hgmem.recall.index import saving, user_index
@@ -101,6 +102,20 @@ def test_it_is_saved_again_with_its_changes(db, read, monkeypatch):
     assert answers(db) == running
     assert not read
     assert unsaved_answers(db) == running
+
+
+def test_only_an_index_that_is_behind_the_listed_deletions_starts_afresh(db, read, monkeypatch):
+    monkeypatch.setattr(draft, "DELETIONS_KEPT", 3)
+    with Memory(db) as memory:
+        ids = memory.add(["Hm."] + [f"Ok {number}." for number in range(8)], "tessa", conversation="idle").ids
+        ask(memory)
+        read.clear()
+        for id_ in ids[1:]:
+            memory.forget("tessa", message=id_, scrub=False)
+            running = ask(memory)
+    assert max(read) < 30
+    assert answers(db) == running
+    assert read[-1] > 100
 
 
 def flipped(share):
