@@ -13,7 +13,8 @@ from datetime import UTC, datetime
 import msgspec
 
 from hgmem.consolidate import cues, names
-from hgmem.consolidate.phrasing import gist, stems
+from hgmem.consolidate.phrasing import MONTHS, gist, stems
+from hgmem.consolidate.references import BEINGS
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.graph import digest
 from hgmem.ontology import Ontology, Predicate
@@ -24,6 +25,7 @@ POOLED = ("has_pet", "partner_of")
 """These ties of a subject share a home, since an ending need not say which it means: "my dog died"."""
 UNKNOWN = Predicate()
 _ONE_OF = re.compile(r"\b(?:(?:one|some) of|another|among)\b", re.IGNORECASE)
+_OF_TIME = frozenset(stems(" ".join([*MONTHS, "pm"])))
 _QUARTERS_SOUGHT = range(-1, 5)  # round the time of saying, for the plan that was moved or called off
 
 
@@ -39,7 +41,7 @@ def keyed(said: ResolvedClaim, ontology: Ontology) -> ResolvedClaim:
         )
     if said.claim.slot or (said.former_id and said.claim.predicate not in POOLED):
         # Format 1's claims keep their own keys, and also meet those that the ontology files.
-        bridge = [home, *seeks] if said.former_id and said.claim.status != "happened" else []
+        bridge = [home, *seeks] if said.former_id and said.claim.layer != "event" else []
         rival = [slot_key(said.claim.rival_slot)] if said.claim.rival_slot else []
         home, seeks = slot_key(said.claim.slot) if said.claim.slot else said.former_id, [*bridge, *rival]
     own = digest(said.subject.id, *home)
@@ -135,7 +137,7 @@ def _sought(said: ResolvedClaim, predicate: Predicate, ontology: Ontology) -> It
         yield (claim.predicate,)
     if predicate.per_purpose and not claim.ends and cues.says_now(said) and cues.purpose(said):
         yield claim.predicate, *sorted(cues.purpose(said))
-    if claim.kind == "instruction" and said.value and not claim.ends:
+    if claim.kind == "instruction" and said.value and said.details and not claim.ends:
         yield "instruction", *sorted(said.details)
     if restates_figure(said):
         yield from (("attribute", word) for word in cues.topic(said))
@@ -154,28 +156,37 @@ def _plain_forms(word: str) -> set[str]:
     return {word, root, root + "e", root[:-1]} if root != word and len(root) > 2 else {word}
 
 
-def nouns(said: ResolvedClaim) -> list[str]:
-    """What an event may be called by, the likeliest first."""
-    things = sorted(said.about, key=lambda who: (who.kind in ("person", "pet"), who.kind != "place", who.name))
-    phrases = [said.claim.attribute, *(who.name for who in things), said.claim.text]
-    return list(dict.fromkeys(words[-1] for phrase in phrases if (words := _lettered(phrase)))) or [""]
+def _nouns(said: ResolvedClaim) -> list[str]:
+    """What an event may be called by, the likeliest first. People come last, since they are in so many."""
+    ranked = sorted(said.about, key=lambda who: (who.kind in BEINGS, who.name))
+    places = [who.name for who in ranked if who.kind == "place"]
+    others = [who.name for who in ranked if who.kind not in (*BEINGS, "place")]
+    phrases = [*places[:1], said.claim.attribute, *others] if places or others or said.claim.attribute else []
+    heads = [words[-1] for phrase in phrases or [who.name for who in ranked] if (words := _lettered(phrase))]
+    return list(dict.fromkeys(heads)) or _lettered(said.claim.text)[-1:] or [""]
 
 
 def _lettered(phrase: str) -> list[str]:
-    return [word for word in stems(phrase) if word.isalpha()]
+    return [word for word in stems(phrase) if word.isalpha() and word not in _OF_TIME]
 
 
 def _of_event(said: ResolvedClaim) -> tuple[Key, list[Key], list[Key]]:
-    claim, called = said.claim, nouns(said)[:3]
+    """Few of these keys are sought, or a busy season's events would all be joined, and be replayed as one."""
+    claim, called = said.claim, _nouns(said)[:3]
     start = claim.start_at or said.at
     if start is None:  # with no time to bound it, only its words can
         return ("event", *(called[:1] if claim.status != "happened" else gist(claim.text))), [], []
-    quarters = {_quarter(start), _quarter(claim.end_at or start)}
-    if claim.status in ("moved", "cancelled"):
-        quarters |= {_quarter(said.at or start) + step for step in _QUARTERS_SOUGHT}
-    dated = claim.status != "happened" and (claim.start_at or claim.attribute or claim.status != "planned")
-    seeks: list[Key] = [("event", noun, str(quarter)) for noun in called for quarter in quarters] if dated else []
-    return ("event", called[0], str(_quarter(start))), [], seeks
+    home = ("event", called[0], str(_quarter(start)))
+    if claim.status == "happened":
+        return home, [], []
+    listed: list[Key] = [
+        ("plan", noun, str(_quarter(start))) for noun in called[:2] if claim.start_at or claim.attribute
+    ]
+    seeks: list[Key] = [("day", noun, str(start.date())) for noun in called if claim.start_at]
+    if claim.status != "planned":
+        quarters = [str(_quarter(said.at or start) + step) for step in _QUARTERS_SOUGHT]
+        seeks += [("plan", noun, quarter) for noun in called[:2] for quarter in quarters]
+    return home, listed, seeks
 
 
 def _quarter(at: datetime) -> int:
