@@ -1,4 +1,4 @@
 """Derives the layers above the log from stored messages and their analyses. It runs no model.
 
-`reviser` is the way in. `erasure`, `corrections`, `rebuilding` and `portraits` are the jobs built on it.
+`reviser` is the way in. `erasure`, `corrections`, `rebuilding` and `lookup` are the jobs built on it.
 """

@@ -10,7 +10,8 @@ import msgspec
 
 from hgmem.consolidate import names
 from hgmem.consolidate.draft import Draft, properties
-from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity, speaker_ref
+from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity
+from hgmem.consolidate.references import speaker_ref
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.consolidate.turns import Turn, relinked
 from hgmem.graph import Link, Node

@@ -5,22 +5,18 @@ A name is resolved from its own posting and a few others, so the cost does not g
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
-from hgmem.consolidate import kinds, names, references
+from hgmem.consolidate import kinds, names
 from hgmem.consolidate.phrasing import gist
 from hgmem.consolidate.postings import Postings
-from hgmem.consolidate.references import BEINGS, HUMANS, USERS, Ref, mention_ref, name_key, role_key, short_key
-from hgmem.consolidate.references import speaker_ref as speaker_ref
+from hgmem.consolidate.references import BEINGS, Ref, Sense, mention_ref, name_key, role_key, short_key
+from hgmem.consolidate.speakers import OWNER, Speakers
 from hgmem.graph import node_id
 from hgmem.ontology import Ontology, RoleRules
 from hgmem.records import Mention
-
-OWNER, NAMELESS = "owner", "User"
 
 # Stand-ins among a name's references, for those that are not filed.
 _ANYBODY, NOUN, CAPITALISED_NOUN = Ref("person", ""), Ref("concept", ""), Ref("concept", "", note="capitalised")
@@ -35,14 +31,6 @@ class ResolvedEntity(NamedTuple):
     owner: bool = False
     merged: bool = False
     """Reached through a user's merge, so its name yields to the target's."""
-
-
-class Sense(NamedTuple):
-    """What a reference means, before the user's merges and kinds are applied."""
-
-    key: str
-    name: str
-    kind: str
 
 
 @dataclass(frozen=True)
@@ -62,12 +50,12 @@ class EntityResolver:
     def __init__(self, postings: Postings[Ref], settings: Settings) -> None:
         self.postings, self.settings, self.ontology = postings, settings, settings.ontology
         self._senses: dict[str, dict[Ref, Sense]] = {}
-        self._speakers: dict[Ref, Sense] = {}
+        self.speakers = Speakers(postings, settings.owners)
 
     def who(self, mention: Mention | None, speaker: Ref) -> ResolvedEntity:
         """The entity that a mention means, or the speaker's own for None."""
         if mention is None:
-            return self.entity(self._speaker(speaker))
+            return self.entity(self.speakers.sense(speaker))
         if ref := mention_ref(mention, speaker):
             return self.entity(self.sense(ref))
         name = mention.name or mention.text
@@ -78,7 +66,7 @@ class EntityResolver:
 
     @property
     def owner_id(self) -> str:
-        return self.entity(self.owner[0]).id
+        return self.entity(self.speakers.owner.sense).id
 
     def unmerged(self, name: str) -> set[str]:
         """The ids that a name would stand for, but for the user's merges."""
@@ -100,7 +88,7 @@ class EntityResolver:
 
     def sense(self, ref: Ref) -> Sense:
         if ref.kind == "speaker":
-            return self._speaker(ref)
+            return self.speakers.sense(ref)
         return self.senses(ref.key)[ref] if ref.key else self._unnamed(ref)
 
     def senses(self, key: str) -> dict[Ref, Sense]:
@@ -111,76 +99,16 @@ class EntityResolver:
 
     def peers(self, ref: Ref) -> list[Ref]:
         """The references with this one's role, by its speaker under any of their names."""
-        by_owner = self._speaker_key(ref) == OWNER
-        keys = {role_key(ref, speaker) for speaker in (self.owner[1] if by_owner else [ref.speaker])}
+        by_owner = self.speakers.key(ref) == OWNER
+        keys = {role_key(ref, speaker) for speaker in (self.speakers.owner.speaks_as if by_owner else [ref.speaker])}
         self.postings.load(keys)
         return [
-            peer for key in keys for peer in self.postings[key] if self._speaker_key(peer) == self._speaker_key(ref)
+            peer for key in keys for peer in self.postings[key] if self.speakers.key(peer) == self.speakers.key(ref)
         ]
 
-    @cached_property
-    def owner(self) -> tuple[Sense, frozenset[str], frozenset[str]]:
-        """The owner, the keys under which they may speak, and the keys of their names."""
-        users = {ref.key: ref.speaker for ref in sorted(self.postings[USERS]) if ref.key not in names.NAMELESS_SPEAKERS}
-        # Several names that all speak as `user` are a group, and none of them is the owner unless named so.
-        given = [*self.settings.owners, *(users.values() if len(users) == 1 else ())]
-        keys = frozenset(map(names.key, given))
-        own = self._own_name(keys | names.NAMELESS_SPEAKERS, given[0] if given else "")
-        name = own or NAMELESS
-        if given and not (own and not self.settings.owners):
-            spoken = (ref.speaker for ref in self.postings[name_key(names.key(given[0]))] if ref.kind == "speaker")
-            name = max(spoken, default=given[0])  # the chat's own capitals
-        return Sense(OWNER, name, "person"), keys | names.NAMELESS_SPEAKERS, keys | {names.key(own)} - {""}
-
-    def _own_name(self, speakers: Iterable[str], handle: str) -> str:
-        """The name that a speaker has most often given as their own, unless it adds nothing or is another's."""
-        keys = [references.self_key(speaker) for speaker in speakers]
-        self.postings.load(keys)
-        votes: Counter[str] = Counter()
-        for ref, count in (pair for key in keys for pair in self.postings[key].items()):
-            if ref.role == "user" or names.key(ref.speaker) not in names.NAMELESS_SPEAKERS:
-                votes[ref.name] += count * (100 if ref.note else 1)  # a correction outweighs what it corrects
-        name = max(votes, key=lambda name: (votes[name], name), default="")
-        key, handle = names.key(name), names.key(handle)
-        if not name or key == handle or key in names.short_forms(handle):
-            return ""
-        return "" if any(ref.kind == "speaker" for ref in self.postings[name_key(key)]) else name
-
-    def _speaker_key(self, ref: Ref) -> str:
-        key, (_, speaks_as, _) = names.key(ref.speaker), self.owner
-        if ref.role not in HUMANS:
-            return "assistant:" + names.fold(ref.speaker)
-        is_owner = key in (speaks_as if ref.role == "user" else self.owner[2] & speaks_as)
-        return OWNER if is_owner else "name:" + names.fold(ref.speaker)
-
-    def _speaker(self, ref: Ref) -> Sense:
-        ref = Ref("speaker", "", "", ref.speaker, ref.role)
-        if ref not in self._speakers:
-            key = self._speaker_key(ref)
-            if key == OWNER:
-                self._speakers[ref] = self.owner[0]
-            elif ref.role not in HUMANS:
-                self._speakers[ref] = Sense(key, ref.speaker, "assistant")
-            else:
-                spellings = (one.speaker for one in self.postings[name_key(ref.key)] if one.kind == "speaker")
-                spellings = (one for one in spellings if names.fold(one) == names.fold(ref.speaker))
-                name = self._own_name([ref.key], ref.speaker) or min(spellings, default=ref.speaker)
-                self._speakers[ref] = Sense(key, name, "person")
-        return self._speakers[ref]
-
-    def _speaker_called(self, key: str, refs: Iterable[Ref]) -> Sense | None:
-        speakers = {self._speaker(ref) for ref in refs if ref.kind == "speaker" and ref.role in HUMANS}
-        if speakers and key not in names.NAMELESS_SPEAKERS:
-            return min(speakers)
-        if key in self.owner[2]:
-            return self.owner[0]
-        introduced = {self._speaker(ref) for ref in refs if ref.kind == "self"}
-        introduced = {sense for sense in introduced if names.key(sense.name) == key}
-        return introduced.pop() if len(introduced) == 1 else None
-
     def _resolve(self, key: str, refs: Mapping[Ref, int]) -> dict[Ref, Sense]:
-        decided, speaker = kinds.vote(refs), self._speaker_called(key, refs)
-        senses = {ref: self._speaker(ref) for ref in refs if ref.kind in ("speaker", "self")}
+        decided, speaker = kinds.vote(refs), self.speakers.called(key, refs)
+        senses = {ref: self.speakers.sense(ref) for ref in refs if ref.kind in ("speaker", "self")}
         senses |= {_ANYBODY: speaker, CAPITALISED_NOUN: speaker} if speaker else {}
         mentions = sorted(ref for ref in refs if ref not in senses)
         for number, kind in enumerate(sorted(set(decided.values()), key=kinds.rank)):
@@ -210,8 +138,8 @@ class EntityResolver:
         senses = dict.fromkeys(refs, speaker or fuller or plain)
         for first, *others in groups:
             # A speaker is neither a pet nor their own sister.
-            if len(groups) > 1 or (speaker and (first.kind == "pet" or self._speaker_key(first) == speaker.key)):
-                apart = Sense(f"name:{key}|{self._speaker_key(first)}|{first.relation}", plain.name, first.kind)
+            if len(groups) > 1 or (speaker and (first.kind == "pet" or self.speakers.key(first) == speaker.key)):
+                apart = Sense(f"name:{key}|{self.speakers.key(first)}|{first.relation}", plain.name, first.kind)
                 senses |= dict.fromkeys([first, *others], apart)
         if len(groups) < 2 and not speaker and refs:
             senses[_ANYBODY] = fuller or plain
@@ -227,11 +155,15 @@ class EntityResolver:
             if sum(bool(self.postings[one]) for one in titled) > 1:  # Mr and Mrs
                 return None
         form = surname or key
-        longer = {ref.name for ref in self.postings[short_key(form)]} | self.owner[2] if " " not in form else set()
+        longer = (
+            {ref.name for ref in self.postings[short_key(form)]} | self.speakers.owner.known_as
+            if " " not in form
+            else set()
+        )
         ranks = {name: rank for name in longer if (rank := names.short_forms(name).get(form)) is not None}
         self.prefetch(ranks)
         found = {
-            (ranks[name], not self._speaker_called(name, self.postings[name_key(name)]), sense)
+            (ranks[name], not self.speakers.called(name, self.postings[name_key(name)]), sense)
             for name in ranks
             if (ranks[name] == 2 or not surname) and (sense := self._bearer(name, refs, by_surname=ranks[name] == 2))
         }
@@ -251,7 +183,7 @@ class EntityResolver:
             # "My friend Tom" is not Tom Hanks.
             stranger = " " in name and (not known or (by_surname and not names.surname_after_title(ref.key)))
             clashes = any(_clash(ref, other, self.ontology.role_rules) for other in theirs)
-            if stranger or clashes or self._speaker_key(ref) == sense.key:
+            if stranger or clashes or self.speakers.key(ref) == sense.key:
                 return None
         return sense
 
@@ -268,7 +200,7 @@ class EntityResolver:
             named = self._strays(ref, peers)
         if len(named) == 1 and not names.is_plural(ref.relation):
             return named.pop()
-        speaker, role = self._speaker(ref), f"{note} {ref.relation}".strip()
+        speaker, role = self.speakers.sense(ref), f"{note} {ref.relation}".strip()
         return Sense(f"relation:{speaker.key}|{role}", f"{speaker.name}'s {role}", ref.kind)
 
     def _strays(self, ref: Ref, peers: list[Ref]) -> set[Sense]:

@@ -9,10 +9,10 @@ import msgspec
 
 from hgmem.consolidate import corrections, log, message_keys, tombstones
 from hgmem.consolidate.draft import Draft
-from hgmem.consolidate.entity_resolution import OWNER
 from hgmem.consolidate.erased_names import Names, telling_words
 from hgmem.consolidate.reviser import Reviser
 from hgmem.consolidate.selection import Found
+from hgmem.consolidate.speakers import OWNER
 from hgmem.consolidate.turns import Turn
 from hgmem.graph import Node
 from hgmem.text.unicode import fold

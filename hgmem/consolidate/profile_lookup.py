@@ -8,8 +8,8 @@ from typing import Any
 
 from hgmem import schema
 from hgmem.consolidate import items, lookup, profile_page, profiles, written
-from hgmem.consolidate.entity_resolution import NAMELESS
 from hgmem.consolidate.reviser import Reviser
+from hgmem.consolidate.speakers import NAMELESS
 from hgmem.consolidate.turns import local
 from hgmem.errors import InputError
 from hgmem.graph import Node, View

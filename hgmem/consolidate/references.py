@@ -38,6 +38,14 @@ class Ref(NamedTuple):
         return names.key(self.name or (self.speaker if self.kind == "speaker" else ""))
 
 
+class Sense(NamedTuple):
+    """What a reference means, before the user's merges and kinds are applied."""
+
+    key: str
+    name: str
+    kind: str
+
+
 DECODER = msgspec.json.Decoder(list[tuple[Ref, int]])
 
 

@@ -11,10 +11,11 @@ from functools import cached_property
 import msgspec
 
 from hgmem.consolidate import names
-from hgmem.consolidate.entity_resolution import NAMELESS, EntityResolver, ResolvedEntity
+from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity
 from hgmem.consolidate.marks import WITHDRAWN, Marked, claims_of, fingerprint
 from hgmem.consolidate.phrasing import gist, sentence, stems
 from hgmem.consolidate.references import BEINGS, speaker_ref
+from hgmem.consolidate.speakers import NAMELESS
 from hgmem.consolidate.turns import Mark, Turn, timestamp
 from hgmem.records import CONFIDENT, Claim
 

@@ -135,7 +135,7 @@ class Reviser:
         change.subtract(ref for turn in before for ref in refs_of(turn, old.ontology))
         old.prefetch(references.keys_of([*before, *after]))
         new = self.resolver = self._resolve(old.postings.changed(references.filed(old.postings, change)))
-        if old.owner != new.owner or old.ontology != new.ontology:
+        if old.speakers.owner != new.speakers.owner or old.ontology != new.ontology:
             nodes = draft.scan("Message")
         else:
             moved = reresolution.moved(old, new, [ref for ref, count in change.items() if count])
