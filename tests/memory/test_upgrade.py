@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from helpers import Remembering, nodes
 
-from hgmem import Memory
+from hgmem import Memory, schema
 from hgmem.cli import cli
 from hgmem.graph import Change, Head
 from hgmem.pipeline import backups, upgrade
@@ -97,3 +97,27 @@ def test_an_upgrade_killed_at_any_commit_ends_in_the_same_graph(database, monkey
                 assert commit > 3
                 assert_whole(memory)
                 break
+
+
+def write_fixtures():
+    """`PYTHONPATH=tests python tests/memory/test_upgrade.py`, once for each format, just before its release."""
+    store = FIXTURES / f"version-{schema.FORMAT_VERSION}.hgmem"
+    store.unlink(missing_ok=True)
+    said = {
+        "2024-01-05": "I live in Porto.",
+        "2024-02-05": "I love pottery.",
+        "2024-03-05": "My sister Odile is a nurse.",
+        "2025-03-01": "I moved to Oslo.",
+        "2025-04-01": "I went to a pottery class yesterday.",
+        "2025-04-02": "Please forget this.",
+    }
+    with Memory(store) as memory:
+        ids = [memory.add(text, "ana", at=at).ids[0] for at, text in said.items()]
+        memory.pin(memory.profile("ana").preferences[0].id, "ana")
+        memory.feedback("Where do I live?", "ana", useful=[ids[3]])
+        memory.forget("ana", message=ids[-1])
+        memory.export(store.with_suffix(".jsonl"))
+
+
+if __name__ == "__main__":
+    write_fixtures()
