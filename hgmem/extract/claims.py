@@ -115,7 +115,7 @@ class ClaimBuilder:
         view, referent = self._view, self._view.referent(mark)
         ends = mark.sign == "-" or (self._clause.stance == "past" and all(one.sign != "-" for one in view.objects))
         claim = replace(self._about(mark), predicate=mark.role, ends=ends, additional=mark.sign == "+")
-        claim = replace(claim, corrects=view.words(view.with_role("wrong")))
+        claim = replace(claim, subject=view.holder(mark) or claim.subject, corrects=view.words(view.with_role("wrong")))
         if (date := view.date) and date.bound in ("", "since") and self._clause.layer == "event":
             claim = replace(claim, start_at=date.start, end_at=None if date.bound else date.end)
         if mark.role in _POLARITIES:

@@ -12,14 +12,15 @@ from hgmem.extract.parser import Parser
 from hgmem.extract.tagger import TASTES, Clause, Mark
 from hgmem.extract.wording import Sentence, Voices
 from hgmem.ontology import Ontology
-from hgmem.records import Message
+from hgmem.records import Mention, Message
 from hgmem.text.dates import DateSpan
 
 Edit = tuple[int, int, str]
 
 _NAMED = ("work", "product", "org", "place", *NAMES)
+_OF_PEOPLE = ("lives_in", "comes_from", "works_at", "occupation", "age", "name", "does")
 _GOES_ON = re.compile(r",? (?:and|but) |, ")
-_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|we|my|our)\b", re.I)
+_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|we|my|our|me|us|mine)\b", re.I)
 _CONTRACTED = re.compile(r"'?(s|re|ll|ve)\b( (?:been|got|had)\b)?")
 _CONTRACTIONS = {"s": "is", "re": "are", "ll": "will", "ve": "have"}
 
@@ -47,12 +48,32 @@ class ClauseView:
     def __init__(self, passage: Passage, clause: Clause, before: ClauseView | None) -> None:
         self.passage, self.clause, self.text = passage, clause, passage.text
         self.marks = [mark for mark in passage.marks if clause.start <= mark.start < clause.end]
-        self.objects = [mark for mark in self.marks if mark.role in passage.ontology.predicates and self._sure(mark)]
         # In "My son is ten and plays chess", the second clause goes on from the first.
         self._before = before if before and _GOES_ON.fullmatch(self.text, before.clause.end, clause.start) else None
 
-    def _sure(self, mark: Mark) -> bool:
-        return mark.sureness >= 0.5 or self.clause.layer in TASTES
+    @cached_property
+    def objects(self) -> list[Mark]:
+        """In "The office is in Basel" nobody is said to live anywhere."""
+        marks = [mark for mark in self.marks if mark.role in self.passage.ontology.predicates]
+        if self.clause.layer in TASTES:
+            return marks
+        impersonal = self.clause.subject_at is not None and not (self._personal or self.with_role("subj"))
+        if (
+            impersonal
+            and self._subject_mark not in marks
+            and not (self._subject_mark and self._subject_mark.kind in NAMES)
+        ):
+            marks = [mark for mark in marks if mark.role not in _OF_PEOPLE]
+        return [mark for mark in marks if mark.sureness >= 0.5]
+
+    @cached_property
+    def _personal(self) -> bool:
+        return bool(_FIRST_PERSON.search(self.text, self.clause.start, self.clause.end))
+
+    @cached_property
+    def _subject_mark(self) -> Mark | None:
+        at = self.clause.subject_at
+        return next((mark for mark in self.passage.marks if at is not None and mark.start <= at < mark.end), None)
 
     def with_role(self, role: str) -> Mark | None:
         marks = [mark for mark in self.marks if mark.role == role]
@@ -88,7 +109,8 @@ class ClauseView:
     @property
     def lacks_subject(self) -> bool:
         """It is about somebody else, whom only the clause before names."""
-        return self.subject is not None and not self.with_role("subj")
+        named_here = self.with_role("subj") or self._subject_mark in self.marks
+        return self.subject is not None and not named_here
 
     @cached_property
     def subject(self) -> Referent | None:
@@ -98,10 +120,18 @@ class ClauseView:
             # In "My sister is called Ida" or "Ida is my sister", the tie is the speaker's.
             others = [found.get(other) for other in self.objects if other.role in TIES.values()]
             return None if found.get(mark) in others else found.get(mark)
+        if self._subject_mark and self._subject_mark.kind in NAMES and not (self._personal or self._subject_mark.role):
+            return found.get(self._subject_mark)
         has_own = _FIRST_PERSON.search(self.text, start, start + 12) or any(
             mark.start < start + 5 and mark.kind != "thing" for mark in self.marks
         )
         return self._before.subject if self._before and not has_own else None
+
+    def holder(self, mark: Mark) -> Mention | None:
+        """In "Ida, my boss, is a vet", the tie is the speaker's and the job is Ida's."""
+        other = self._subject_mark
+        referent = self.referent(other) if other and other != mark and other.role in TIES.values() else None
+        return referent.mention if referent and referent.identified and mark.role not in TIES.values() else None
 
     def referent(self, mark: Mark) -> Referent | None:
         """Where a clause states a tie, its one role word and its name are the same being."""

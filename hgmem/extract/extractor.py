@@ -52,7 +52,8 @@ class SpacyExtractor:
             if text.strip():
                 with grammar.batch():
                     analysis = self._analyse(self._passage(message, text, previous, grammar))
-            analyses.append(self._patterns.apply(text, analysis))
+            analysis = self._patterns.apply(text, analysis)
+            analyses.append(replace(analysis, claims=tuple(_in_sentence(claim, text) for claim in analysis.claims)))
         return analyses
 
     @cached_property
@@ -89,7 +90,7 @@ class SpacyExtractor:
         areas = Counter(clause.area for clause in passage.clauses)
         return Analysis(
             _mentions(found, claims),
-            tuple(_in_sentence(claim, passage.text) for claim in distinct),
+            tuple(distinct),
             area=max(areas, key=areas.__getitem__, default=""),
         )
 

@@ -6,9 +6,11 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
+from hgmem.extract.mentions import TIES
 from hgmem.extract.parser import Parser
 from hgmem.extract.tagger import TASTES, Clause, Mark, Tags
 from hgmem.text.sentences import sentences
+from hgmem.text.words import FIRST_PERSON
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
@@ -96,6 +98,12 @@ class _Parse:
         )
         if clause.layer in TASTES and _broken_off(self._doc[span.start : last.i + 1]):
             return replace(clause, confidence=0)
+        verb = span.root
+        while verb.dep_ == "conj" and not any(child.dep_ in _SUBJECTS for child in verb.lefts):
+            verb = verb.head
+        subject = next((child for child in verb.lefts if child.dep_ in _SUBJECTS and child.pos_ in _NOUNS), None)
+        if subject is not None and not any(word.lower_ in FIRST_PERSON for word in (subject, *subject.children)):
+            clause = replace(clause, subject_at=self._start(subject))
         return self._with_antecedent(clause, self._doc[span.start : last.i + 1], floor)
 
     def _needed_after(self, first: Token, last: Token) -> Token | None:
@@ -147,8 +155,8 @@ class _Parse:
                 continue
             gap = self._doc.text[last.end - self._offset : mark.start - self._offset] if last else ""
             if last and last.role == mark.role != "" and not gap.strip('" '):
-                if mark.kind in _COMMON and last.kind in _COMMON:
-                    mark = replace(mark, start=whole.pop().start)
+                if (mark.kind in _COMMON) == (last.kind in _COMMON) and gap == " " and last.kind not in TIES:
+                    mark = replace(whole.pop(), end=mark.end)
                 elif last.kind in _COMMON:
                     whole[-1] = replace(last, role="")
                 else:

@@ -27,6 +27,7 @@ TASTES = ("taste", "rule", "instruction")
 # Neighbouring words share their doubts, so each counts for less than its odds say. The bias lets in doubtful
 # stretches, which the calibrated confidence then sorts out.
 _WORD_WEIGHT, _BIAS = 0.6, 1.2
+_SURE_OF_AN_END = 0.75  # since a wrong closing is worse than a missed one
 _OUTSIDE = 0.55
 _COMPOUND = re.compile(
     r"(?<!\w)[$£€]?\w++(?:(?:[-_]|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,3}\b(?<!\.[aeiou]..)))\w++)*+[#+%]*"
@@ -65,6 +66,8 @@ class Clause:
     confidence: float
     moved: tuple[int, int, int, int] | None = None
     """Of a relative clause: its noun's offsets, where its own words begin, and where in those the noun belongs."""
+    subject_at: int | None = None
+    """The offset of its grammatical subject, if that is a noun which is not the speaker's "my ..."."""
 
 
 class Tags(NamedTuple):
@@ -183,9 +186,13 @@ class _Decoder:
         keep = inside * (1 - sum(stances[name] for name in NOT_OWN))
         edges = self.logs["start"][span[0], 1] + self.logs["end"][span[-1], 1]
         features = (1.0, _logit(keep), _logit(keep * (1 - fleeting)), float(edges), float(np.log(len(span))))
+        if stances["past"] < _SURE_OF_AN_END:
+            del stances["past"]
         return Clause(
             *self._offsets(span),
-            *(self._best(head, span) for head in ("layer", "stance", "area")),
+            layer=self._best("layer", span),
+            stance=max(stances, key=stances.__getitem__),
+            area=self._best("area", span),
             importance=round(middling / 2 + core, 2),
             features=features,
             confidence=round(float(1 / (1 + np.exp(-calibration @ features))), 2),

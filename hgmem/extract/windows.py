@@ -56,7 +56,7 @@ def words_of(text: str, start: int = 0) -> list[Word]:
     grouped: dict[int, list[int]] = {}
     for place, word in enumerate(encoding.word_ids):
         grouped.setdefault(word, []).append(place)
-    ids, offsets, words, last = encoding.ids, encoding.offsets, [], start
+    ids, offsets, words, last = encoding.ids, encoding.offsets, list[Word](), start
     for places in grouped.values():
         first, end = start + offsets[places[0]][0], start + offsets[places[-1]][1]
         word, gap = text[first:end], text[last:first]
