@@ -146,13 +146,9 @@ class Engine:
 
     def wipe(self) -> None:
         """Clear erased words out of the store's files and of the caches that users share."""
-        self._drop_caches()
+        if self._cypher:
+            self._cypher.sweep()
         self.store.scrub()
-
-    def _drop_caches(self) -> None:
-        with self._lock:
-            if self._cypher:
-                self._cypher.clear()
 
     def close(self) -> None:
         for deferred in list(self.deferred.values()):
@@ -160,5 +156,6 @@ class Engine:
                 deferred.read()
         self.workers.close()
         self.indexes.close()
-        self._drop_caches()
+        if self._cypher:
+            self._cypher.clear()
         self.store.close()

@@ -19,7 +19,9 @@ def commit(store, user, put=(), delete=()):
     def work(view):
         first = [] if view.head.revision else [Node(node_id("User", user), "User", {})]
         nodes = {node.id: node for node in [*first, *put]}
-        return Change(Head(view.head.revision + 1, "epoch", "model"), list(nodes.values()), delete)
+        revision = view.head.revision + 1
+        deleted = (*view.head.deleted, *((revision, id_) for id_ in delete))
+        return Change(Head(revision, "epoch", "model", deleted), list(nodes.values()), delete)
 
     store.write(user, work)
 

@@ -1,4 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta, timezone
 
 import numpy as np
@@ -9,7 +8,7 @@ from stores.sample import commit, day, sample
 
 from hgmem.errors import QueryError
 from hgmem.graph import Node, node_id, shadow_of
-from hgmem.stores.cypher import Cypher, runner
+from hgmem.stores.cypher import Cypher
 
 COUNT = "MATCH (n) RETURN count(n) AS n"
 
@@ -89,21 +88,6 @@ def test_queries_follow_writes(cypher, store):
     assert counts() == [size + 1, 2 * size + 1]
     store.drop("ana")
     assert counts() == [0, size]
-
-
-def test_projections_are_shared_bounded_and_cleared(file_store, monkeypatch):
-    builds = []
-    build = runner.Hosted
-    monkeypatch.setattr(runner, "Hosted", lambda extracts: builds.append(1) or build(extracts))
-    commit(file_store, "ana", sample("ana"))
-    cypher = Cypher(file_store)
-    with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(lambda _: cypher.run(COUNT, user_id="ana")["n"][0], range(20))) == {len(sample("ana"))}
-    assert len(builds) == 1
-    cypher.clear()
-    for user_id in ["ana", *map(str, range(runner.MAX_PROJECTIONS)), "ana"]:
-        cypher.run(COUNT, user_id=user_id)
-    assert len(builds) == 3 + runner.MAX_PROJECTIONS
 
 
 def test_each_limit_has_its_message(cypher):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -18,72 +18,141 @@ _COLUMN_TYPES = {"datetime": "zoneddatetime"}
 # KGLite holds every intermediate row in memory, so a time limit alone would let a cross product exhaust it.
 _MAX_WORK = 2_000_000
 
+_NODES = "UNWIND $rows AS row MATCH (n:{label} {{id: row}}) "
+_NUMBERS = _NODES + "RETURN n"
+_SET = "UNWIND $rows AS row MATCH (n:{label} {{id: row.id}}) SET n += row.props"
+_DELETE = _NODES + "DETACH DELETE n"
+_UNLINK = _NODES + "MATCH (n){arrow}() DELETE link"
+# From the object, since the subject is mostly the owner, who has the most relationships.
+_UNSTATE = """
+UNWIND $rows AS row MATCH (n:Entity {id: row.b}) MATCH (n)<-[stated]-() WHERE stated.item = row.item DELETE stated
+"""
+_RELATE = """
+UNWIND $rows AS row MATCH (a:{start} {{id: row.a}}) MATCH (b:{end} {{id: row.b}})
+CREATE (a)-[r:`{type}`]->(b) SET r += row.props
+"""
+
 
 class Extract(NamedTuple):
-    """The public part of one user's graph."""
+    """The public part of what has changed in one user's graph since some revision."""
 
     head: Head
     nodes: dict[str, list[dict[str, Any]]]
     edges: list[Relationship]
+    """All that those nodes hold."""
+    deleted: list[str]
 
 
-def extract(user_id: str, view: View) -> Extract:
-    found = Extract(view.head, {}, [])
+def extract(user_id: str, since: int, view: View) -> Extract:
+    found = Extract(view.head, {}, [], [id_ for revision, id_ in view.head.deleted if 0 < since < revision])
     for label in schema.LABELS:
         rows = found.nodes[label] = []
-        for node in view.scan(label):
+        for node in view.scan(label, since):
             rows.append({**node.props, "id": node.id, "user_id": user_id})
             found.edges.extend(Relationship(*edge, {"text": text} if text else {}) for *edge, text in node.edges())
             found.edges.extend(filter(None, [node.relationship()]))
     return found
 
 
-class Projection:
-    """Lives in the child process of `host`."""
+def _held_by(label: str) -> Iterator[str]:
+    """The patterns of the links that a node of this label holds."""
+    for name, spec in schema.RELATIONSHIPS.items():
+        at_end = name in schema.HELD_BY_END
+        if any(pair[at_end] == label for pair in spec["pairs"]):
+            yield f"<-[link:{name}]-" if at_end else f"-[link:{name}]->"
 
-    def __init__(self, extracts: Iterable[Extract]) -> None:
+
+class Projection:
+    """Lives in a child process. See `host`."""
+
+    def __init__(self) -> None:
         import kglite
 
         kglite.set_query_warning_policy("silent")
         self._graph = kglite.KnowledgeGraph()
-        extracts = list(extracts)
-        self._ids: list[str] = []  # by KGLite's own node number
-        for label in schema.LABELS:
-            self._add_nodes(label, [row for each in extracts for row in each.nodes[label]])
-        self._add_edges(edge for each in extracts for edge in each.edges)
+        self._graph.set_auto_vacuum(None)  # it would number the nodes anew
+        self._ids: dict[int, str] = {}  # by KGLite's own node number
+        self._present: set[str] = set()
+        self._objects: dict[str, str] = {}  # where each item's typed relationship ends
         self._graph.read_only(True)
 
-    def _add_nodes(self, label: str, rows: list[dict[str, Any]]) -> None:
+    def apply(self, extracts: Sequence[Extract]) -> None:
+        """Take in some changes, at a cost that depends on their size and not on the graph's."""
+        first = not self._ids
+        nodes = {label: [row for each in extracts for row in each.nodes[label]] for label in schema.LABELS}
+        put = {row["id"] for rows in nodes.values() for row in rows}
+        self._graph.read_only(False)
+        self._remove(put & self._present, {id_ for each in extracts for id_ in each.deleted} & self._present - put)
+        for label, rows in nodes.items():
+            if rows:
+                self._put_nodes(label, rows, first)
+        self._present |= put
+
+        tables = defaultdict(list)
+        for edge in sorted((edge for each in extracts for edge in each.edges), key=lambda edge: edge[:3]):
+            # A read of a server may see half of a later commit, and KGLite would invent the missing ends.
+            if edge.start in self._present and edge.end in self._present:
+                tables[edge.type, label_of(edge.start), label_of(edge.end)].append(edge)
+                if "item" in edge.props:
+                    self._objects[edge.props["item"]] = edge.end
+        for kind, edges in tables.items():
+            (self._load_edges if first else self._add_edges)(*kind, edges)
+        self._graph.read_only(True)
+
+    def _remove(self, replaced: set[str], deleted: set[str]) -> None:
+        """A replaced node stays, with the links that others hold to it, and loses its own."""
+        stated = [{"item": id_, "b": self._objects.pop(id_)} for id_ in replaced | deleted if id_ in self._objects]
+        self._run(_UNSTATE, stated)
+        for label in schema.LABELS:
+            self._run(_DELETE.format(label=label), [id_ for id_ in deleted if label_of(id_) == label])
+            holders = [id_ for id_ in replaced if label_of(id_) == label]
+            for arrow in _held_by(label):
+                self._run(_UNLINK.format(label=label, arrow=arrow), holders)
+        self._present -= deleted
+
+    def _put_nodes(self, label: str, rows: list[dict[str, Any]], first: bool) -> None:
         import pandas as pd
 
-        if not rows:
-            return
         # Without a `title` column KGLite makes one up from the id, and answers `n.name` with it.
         types = {"id": "string", "user_id": "string", "title": "string"}
         for name, spec in schema.LABELS[label]["properties"].items():
             types[name] = _COLUMN_TYPES.get(spec["type"], spec["type"])
-        types |= {name: "any" for row in rows for name in row if name.startswith(META)}
         rows.sort(key=lambda row: row["id"])  # so that unordered results do not depend on the store
         frame = pd.DataFrame({name: [row.get(name) for row in rows] for name in types}, dtype=object)
-        self._graph.add_nodes(frame, label, "id", column_types={k: v for k, v in types.items() if v != "any"})
-        self._ids.extend(row["id"] for row in rows)
+        self._graph.add_nodes(frame, label, "id", column_types=types, conflict_handling="replace")
+        # A column has one type, and one key of metadata may have several.
+        given = [(row["id"], {name: row[name] for name in row if name.startswith(META)}) for row in rows]
+        self._run(_SET.format(label=label), [{"id": id_, "props": props} for id_, props in given if props])
 
-    def _add_edges(self, edges: Iterable[Relationship]) -> None:
+        new = [row["id"] for row in rows if row["id"] not in self._present]
+        if first:
+            self._ids.update(enumerate(new, len(self._ids)))
+        else:  # the numbers of deleted nodes are used again
+            found = self._run(_NUMBERS.format(label=label), new)
+            self._ids.update((row["n"]["id"], row["n"]["properties"]["id"]) for row in found)
+
+    def _load_edges(self, type_: str, start: str, end: str, edges: list[Relationship]) -> None:
         import pandas as pd
 
-        # A read of a server may see half of a later commit, and KGLite would invent the missing ends.
-        present = set(self._ids)
-        tables = defaultdict(list)
-        for start, type_, end, props in sorted(edges, key=lambda edge: edge[:3]):
-            if start in present and end in present:
-                tables[type_, label_of(start), label_of(end)].append({"start": start, "end": end, **props})
-        for (type_, start, end), rows in tables.items():
-            names = dict.fromkeys(name for row in rows for name in row)
-            frame = pd.DataFrame({name: [row.get(name) for row in rows] for name in names}, dtype=object)
-            types = {name: "zoneddatetime" if name.endswith("_at") else "string" for name in names}
-            self._graph.add_relationships(frame, type_, start, "start", end, "end", column_types=types)
+        rows = [{"start": edge.start, "end": edge.end, **edge.props} for edge in edges]
+        names = dict.fromkeys(name for row in rows for name in row)
+        frame = pd.DataFrame({name: [row.get(name) for row in rows] for name in names}, dtype=object)
+        types = {name: "zoneddatetime" if name.endswith("_at") else "string" for name in names}
+        self._graph.add_relationships(frame, type_, start, "start", end, "end", column_types=types)
+
+    def _add_edges(self, type_: str, start: str, end: str, edges: list[Relationship]) -> None:
+        """Slower than loading, but a second load would merge the relationships between the same two nodes."""
+        rows = [{"a": edge.start, "b": edge.end, "props": edge.props} for edge in edges]
+        self._run(_RELATE.format(type=type_.replace("`", "``"), start=start, end=end), rows)
+
+    def _run(self, query: str, rows: list[Any]) -> list[dict[str, Any]]:
+        if not rows:
+            return []
+        result: Any = self._graph.cypher(query, params={"rows": rows}, timeout_ms=0)
+        return list(result.to_list())
 
     def cypher(self, query: str, parameters: Mapping[str, Any], timeout: float, max_rows: int) -> values.Table:
+        """Raises TimeoutError at the time limit, and `QueryError` for all else."""
         import kglite
 
         try:
@@ -104,7 +173,7 @@ class Projection:
             # KGLite leaves the closing backtick on the column of a quoted variable.
             return values.Table([re.sub(r"^([^`]+)`$", r"\1", name) for name in columns], rows)
         except kglite.CypherTimeoutError:
-            raise values.too_slow(timeout) from None
+            raise TimeoutError from None
         except kglite.ReadOnlyError:
             raise QueryError("The query writes, and queries are read-only.") from None
         except (kglite.KgError, ValueError, OverflowError) as error:
@@ -134,7 +203,7 @@ class Projection:
                     if found.get(name) is not None
                 }
             case {"id": int(), "start": int(start), "end": int(end), "type": str(type_), "properties": dict(found)} if (
-                0 <= min(start, end) <= max(start, end) < len(self._ids)
+                start in self._ids and end in self._ids
             ):
                 return values.relationship(type_, self._ids[start], self._ids[end], self._plain(found))
             case {"nodes": [{"labels": _}, *rest], "relationships": list(steps)} if len(rest) == len(steps):

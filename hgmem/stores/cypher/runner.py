@@ -5,14 +5,13 @@ from __future__ import annotations
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping
-from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
+from hgmem import forks
 from hgmem.errors import QueryError
-from hgmem.graph import Head, Store, is_shadow
+from hgmem.graph import Store
 from hgmem.stores.cypher import guard, values
-from hgmem.stores.cypher.host import Hosted, sweep
-from hgmem.stores.cypher.projection import extract
+from hgmem.stores.cypher.replica import Replica
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +33,11 @@ class Cypher:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()
-        self._projections: OrderedDict[str | None, tuple[dict[str, tuple[str, int]], Hosted]] = OrderedDict()
+        self._replicas: OrderedDict[str | None, Replica] = OrderedDict()
+        forks.watch(self)
+
+    def after_fork(self) -> None:
+        self._lock, self._replicas = threading.Lock(), OrderedDict()
 
     def run(
         self,
@@ -58,31 +61,31 @@ class Cypher:
         given = {**({} if user_id is None else {"user_id": user_id}), **(parameters or {}), **strings}
         bound = {str(name): values.parameter(name, value) for name, value in given.items()}
 
-        engine = self._store if user_id is None and isinstance(self._store, Engine) else self._projection(user_id)
+        engine = self._store if user_id is None and isinstance(self._store, Engine) else self._replica(user_id)
         columns, rows = engine.cypher(query, bound, timeout, max_rows)
         return pd.DataFrame(rows, columns=columns)
 
     def clear(self) -> None:
-        """Drop every projection, and with them any text that has since been erased."""
+        """Drop every projection."""
         with self._lock:
-            self._projections.clear()
-        sweep()
+            dropped, self._replicas = self._replicas, OrderedDict()
+        for replica in dropped.values():
+            replica.close()
 
-    def _projection(self, user_id: str | None) -> Hosted:
-        users = [user for user in self._store.users() if not is_shadow(user)] if user_id is None else [user_id]
-        # Held while building, so that threads share one build and `clear` also drops a build in progress.
+    def sweep(self) -> None:
+        """Drop the projections that are behind the store, and with them any text that has since been erased."""
         with self._lock:
-            versions = {user: _version(self._store.read(user, lambda view: view.head)) for user in users}
-            cached = self._projections.pop(user_id, None)
-            if cached is None or cached[0] != versions or not cached[1].alive:
-                del cached  # frees the old graph before the new one is built
-                extracts = {user: self._store.read(user, partial(extract, user)) for user in users}
-                cached = {user: _version(each.head) for user, each in extracts.items()}, Hosted(extracts.values())
-            self._projections[user_id] = cached
-            if len(self._projections) > MAX_PROJECTIONS:
-                self._projections.popitem(last=False)
-            return cached[1]
+            held = dict(self._replicas)
+        for user_id, replica in held.items():
+            if not replica.is_current():
+                with self._lock:
+                    dropped = self._replicas.pop(user_id, replica)
+                dropped.close()
 
-
-def _version(head: Head) -> tuple[str, int]:
-    return head.epoch, head.revision
+    def _replica(self, user_id: str | None) -> Replica:
+        with self._lock:
+            replica = self._replicas[user_id] = self._replicas.pop(user_id, None) or Replica(self._store, user_id)
+            oldest = self._replicas.popitem(last=False)[1] if len(self._replicas) > MAX_PROJECTIONS else None
+        if oldest:
+            oldest.close()
+        return replica
