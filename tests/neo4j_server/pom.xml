@@ -11,6 +11,13 @@
       <groupId>org.neo4j</groupId>
       <artifactId>neo4j</artifactId>
       <version>${neo4j.version}</version>
+      <exclusions>
+        <!-- Only for importing Parquet files, and Maven Central lacks the version that Neo4j 2026 names. -->
+        <exclusion>
+          <groupId>blue.strategic.parquet</groupId>
+          <artifactId>parquet-floor</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 </project>

@@ -49,6 +49,12 @@ db.tx_log.preallocate=false
 db.tx_log.rotation.retention_policy=keep_none
 db.transaction.monitor.check.interval=200ms
 """
+# Neo4j 2026 would announce itself on the network. Its own distribution defaults to Cypher 25, and the jars do not.
+LATER_SETTINGS = """\
+server.fleet_discovery.enabled=false
+dbms.fleet_manager.enabled=false
+db.query.default_language=CYPHER_25
+"""
 # On few cores, the optimising compiler and a concurrent collector cost a short-lived server more than they save.
 JAVA_OPTIONS = [
     "-Xms512m",
@@ -138,7 +144,8 @@ class Server:
         classpath = _classpath()
         _claim(self.port)
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / "neo4j.conf").write_text(SETTINGS.format(port=self.port))
+        settings = SETTINGS if VERSION.startswith("5.") else SETTINGS + LATER_SETTINGS
+        (self.folder / "neo4j.conf").write_text(settings.format(port=self.port))
         command = ["java", *JAVA_OPTIONS, "org.neo4j.server.CommunityEntryPoint", "--console-mode"]
         with (self.folder / "console.log").open("wb") as log:
             self.process = subprocess.Popen(
