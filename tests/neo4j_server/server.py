@@ -30,6 +30,8 @@ import neo4j
 POM = Path(__file__).resolve().with_name("pom.xml")
 STATE = POM.parents[2] / ".neo4j"
 VERSION = os.environ.get("HGMEM_TEST_NEO4J") or "5.26.30"
+IS_5 = VERSION.startswith("5.")
+ENTRY_POINT = "org.neo4j.server." + ("CommunityEntryPoint" if IS_5 else "Neo4jCommunity")
 START_SECONDS = 180
 STOP_SECONDS = 30
 
@@ -144,9 +146,9 @@ class Server:
         classpath = _classpath()
         _claim(self.port)
         self.folder.mkdir(parents=True, exist_ok=True)
-        settings = SETTINGS if VERSION.startswith("5.") else SETTINGS + LATER_SETTINGS
+        settings = SETTINGS if IS_5 else SETTINGS + LATER_SETTINGS
         (self.folder / "neo4j.conf").write_text(settings.format(port=self.port))
-        command = ["java", *JAVA_OPTIONS, "org.neo4j.server.CommunityEntryPoint", "--console-mode"]
+        command = ["java", *JAVA_OPTIONS, ENTRY_POINT, "--console-mode"]
         with (self.folder / "console.log").open("wb") as log:
             self.process = subprocess.Popen(
                 [*command, f"--home-dir={self.folder}", f"--config-dir={self.folder}"],

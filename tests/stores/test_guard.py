@@ -38,6 +38,12 @@ REFUSED = [
     f"WITH 1 AS `'` LOAD {LOAD} // '",
     f"WITH 1 AS `x\\u0060 LOAD {LOAD} // `",
     f"CALL {{ LOAD {LOAD} }} RETURN row",
+    f"""RETURN s"{{COLLECT {{ LOAD {LOAD} }}[0][0]}}" AS x""",
+    "RETURN S'{1 + 1}' AS x",
+    f"LET x = 1 RETURN x NEXT LOAD {LOAD}",
+    "LET x = 1 SHOW SETTINGS YIELD name RETURN name",
+    "CYPHER 25 runtime=slotted RETURN 1",
+    "RETURN graph.byName('system')",
     "CALL dbms.listConfig()",
     "CALL dbms.listConfig",
     "CALL `dbms` /* */ . `listConfig`()",
@@ -72,10 +78,21 @@ HARMLESS = [
         f"RETURN 'a\\u0027 LOAD {LOAD.replace(chr(39), chr(34))} //' AS x",
         f"a' LOAD {LOAD.replace(chr(39), chr(34))} //",
     ),
+    ("RETURN 'a\\n' CONTAINS'\\n' AS x", True),
+    ("RETURN '{1 + 1}' ENDS WITH'{1 + 1}' AS x", True),
     ("CALL () { RETURN 4 AS x } RETURN x", 4),
     ("RETURN duration.inDays(date('2024-01-01'), date('2024-01-06')).days AS x", 5),
     ("RETURN [1, 2, 3][1..2][0] + 0x10 + 1e1 AS x", 28),
     ("CALL db.labels() YIELD label WHERE label = 'Fact' RETURN label AS x", "Fact"),
+]
+CYPHER_25 = [
+    ("LET a = 1 RETURN a AS x", 1),
+    ("CYPHER 25 FOR a IN [1, 2] FILTER a > 1 RETURN a NEXT RETURN a AS x", 2),
+    ("WHEN false THEN RETURN 1 AS x ELSE RETURN 3 AS x", 3),
+    ("{ RETURN 4 AS x } UNION { RETURN 4 AS x }", 4),
+    ("RETURN coll.insert([2], 0, 5) + coll.remove([3, 4], 0) AS x", [5, 2, 4]),
+    ("RETURN string.join(['a', 'b'], '-') AS x", "a-b"),
+    ("RETURN vector([1, 2], 2, INTEGER) AS x", [1, 2]),
 ]
 
 
@@ -108,6 +125,18 @@ def test_the_engines_refuse_writes_without_the_guard(cypher, store, monkeypatch)
 def test_harmless_queries_run(cypher):
     for query, expected in HARMLESS:
         assert list(cypher.run(query)["x"]) == [expected], query
+
+
+def test_cypher_25_passes_the_guard_and_runs_where_the_server_speaks_it(server_store, raw):
+    speaks = ["5", "25"] in [versions for [versions] in raw("CALL dbms.components() YIELD versions")]
+    for query, expected in CYPHER_25:
+        assert guard.checked(query) == (query, {})
+        if speaks:
+            assert list(Cypher(server_store).run(query)["x"]) == [expected], query
+
+
+def test_no_string_reaches_an_engine_with_a_prefix():
+    assert guard.checked("RETURN f'{x}', $s'{x}'")[0] == "RETURN f '{x}', $s '{x}'"
 
 
 def test_any_string_literal_is_just_that_string(store):

@@ -2,12 +2,12 @@
 
 Both engines refuse writes themselves, but in read mode they still load files, call procedures and plugin functions,
 or end transactions. They also disagree on comments and escapes. So a query is split into tokens and the engine gets
-only what was checked: no comment, no backslash and no unusual space.
+only what was checked: no comment, no backslash, no unusual space, and no string with a prefix.
 """
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from hgmem.errors import QueryError
@@ -29,10 +29,14 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _ESCAPED = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f", "'": "'", '"': '"', "\\": "\\"}
 
 _NESTING = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
-_OPENERS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL"}
+_PREAMBLE = {"EXPLAIN", "PROFILE", "CYPHER", "5", "25"}
+_OPENERS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL", "LET", "FILTER", "FOR", "WHEN", "{"}
 _WRITES = {"CREATE", "INSERT", "MERGE", "SET", "REMOVE", "DELETE", "DETACH", "FOREACH", "DROP", "ALTER"}
 _COMMANDS = {"USE", "SHOW", "TERMINATE"}
-_NAMESPACES = {"date", "datetime", "localdatetime", "time", "localtime", "duration", "point", "vector.similarity"}
+_NAMESPACES = {
+    *("date", "datetime", "localdatetime", "time", "localtime", "duration"),
+    *("point", "vector.similarity", "coll", "string", "uuid"),
+}
 PROCEDURES = (
     "db.index.fulltext.queryNodes",
     "db.index.vector.queryNodes",
@@ -71,7 +75,11 @@ def checked(query: str) -> tuple[str, dict[str, str]]:
 
     pieces: list[str] = []
     strings: dict[str, str] = {}
-    for kind, text in tokens:
+    for before, (kind, text) in pairwise([_END, *tokens]):
+        if kind == "string" and before.kind in ("word", "parameter", "number"):
+            if before.keyword == "S":
+                raise QueryError("s'…' is refused, since it could hide code from the read-only check. Join with +.")
+            pieces.append(" ")  # or a later Cypher might read the word as a prefix
         if kind == "space":
             text = re.sub(r"[^\n]", " ", text)  # same length, so an engine's line and column still hold
         elif kind == "string" and ("\\" in text or not text.isprintable()):
@@ -129,11 +137,9 @@ def _check_clauses(tokens: list[_Token]) -> None:
 
 
 def _check_shape(tokens: list[_Token]) -> None:
-    first = next((token for token in tokens if token.keyword not in ("EXPLAIN", "PROFILE")), _END)
-    if first.keyword not in _OPENERS:
-        raise QueryError(
-            f"A read-only query starts with MATCH, OPTIONAL MATCH, WITH, UNWIND, CALL or RETURN, not {first.text!r}."
-        )
+    first = next((token for token in tokens if token.text.upper() not in _PREAMBLE), _END)
+    if first.text.upper() not in _OPENERS:
+        raise QueryError(f"A read-only query starts with a clause such as MATCH, WITH or RETURN, not {first.text!r}.")
     if first.keyword != "CALL" and not any(token.keyword == "RETURN" for token in tokens):
         raise QueryError("The query has no RETURN. Add one that names the values you want.")
     if max(accumulate(_NESTING.get(token.text, 0) for token in tokens)) > MAX_NESTING:

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 import neo4j
-from neo4j import exceptions, graph, spatial, time
+from neo4j import exceptions, graph, spatial, time, vector
 
 from hgmem.errors import QueryError
 from hgmem.graph import label_of
@@ -106,7 +106,7 @@ def _plain(value: Any, ids: Mapping[str, Any]) -> Any:
             return values.path(_plain(list(value.nodes), ids), _plain(list(value.relationships), ids))
         case time.DateTime():
             return values.utc(value.to_native())
-        case time.Date() | time.Time():
+        case time.Date() | time.Time() | vector.Vector():
             return value.to_native()
         case time.Duration():
             return values.duration(value.months, value.days, value.seconds, value.nanoseconds)
