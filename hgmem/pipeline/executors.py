@@ -6,6 +6,7 @@ and work from a notebook, on macOS and on Windows.
 
 from __future__ import annotations
 
+import contextlib
 import os
 import signal
 import threading
@@ -14,6 +15,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 
+from hgmem import forks
 from hgmem.consolidate.turns import Prepared
 from hgmem.errors import ModelError
 from hgmem.extract import skip_torch
@@ -35,6 +37,11 @@ class Workers:
         self._lock = threading.Lock()
         self._pool: Any = None
         self._models: Models | None = None
+        forks.watch(self)
+
+    def after_fork(self) -> None:
+        forks.abandon(self._pool)
+        self._lock, self._pool, self._models = threading.Lock(), None, None
 
     def start(self, models: Models, pairs: Sequence[Pair]) -> Iterator[list[Prepared]]:
         """Begin the work, and return its results in chunks."""
@@ -47,7 +54,7 @@ class Workers:
                 self._open(models)
             if models != self._models or len(chunks) == 1:
                 return map(models.prepare, chunks)
-            return self._results([self._pool.submit(_prepare, chunk) for chunk in chunks])
+            return self._results(models, chunks, self._submit(models, chunks))
 
     def close(self) -> None:
         pool, self._pool, self._models = self._pool, None, None
@@ -55,26 +62,51 @@ class Workers:
             pool.shutdown(kill_workers=True)
 
     def _open(self, models: Models) -> None:
+        import multiprocessing
+
         import loky
 
         count = self._count or loky.cpu_count()
-        if count > 1:
-            self.close()
+        if count > 1 and not multiprocessing.current_process().daemon:  # which may have no children
+            if self._pool is not None:
+                self._pool.shutdown()  # once it has done what it was given
             self._pool = loky.ProcessPoolExecutor(
                 count, timeout=IDLE_SECONDS, initializer=_begin, initargs=(models, os.getpid()), env=_ONE_THREAD
             )
             self._models = models
 
-    def _results(self, futures: list[Future[list[Prepared]]]) -> Iterator[list[Prepared]]:
-        try:
-            for future in futures:
-                yield future.result()
-        except BrokenExecutor as error:
-            self.close()
-            raise ModelError(
-                "A worker process died, most likely for lack of memory. Run this again with fewer workers "
-                "(--workers 1); it resumes where it stopped."
-            ) from error
+    def _submit(self, models: Models, chunks: list[Sequence[Pair]]) -> list[Future[list[Prepared]]]:
+        """The death of one worker, even an idle one, breaks the whole pool for good. It is then replaced."""
+        if models == self._models:
+            with contextlib.suppress(BrokenExecutor):
+                return [self._pool.submit(_prepare, chunk) for chunk in chunks]
+        self._open(models)
+        with _deaths_explained():
+            return [self._pool.submit(_prepare, chunk) for chunk in chunks]
+
+    def _results(
+        self, models: Models, chunks: list[Sequence[Pair]], futures: list[Future[list[Prepared]]]
+    ) -> Iterator[list[Prepared]]:
+        """What a dead worker left undone gets one more try."""
+        for at, future in enumerate(futures):
+            if isinstance(future.exception(), BrokenExecutor):
+                with self._lock:
+                    again = self._submit(models, chunks[at:])
+                with _deaths_explained():
+                    yield from (each.result() for each in again)
+                return
+            yield future.result()
+
+
+@contextlib.contextmanager
+def _deaths_explained() -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor as error:
+        raise ModelError(
+            "A worker process died, most likely for lack of memory. Run this again with fewer workers "
+            "(--workers 1); it resumes where it stopped."
+        ) from error
 
 
 def _begin(models: Models, parent: int) -> None:
