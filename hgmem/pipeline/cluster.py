@@ -7,11 +7,13 @@ all that Dask needs to survive a lost worker.
 from __future__ import annotations
 
 import logging
+import pkgutil
 from collections.abc import Callable, Iterable
 from concurrent import futures
 from dataclasses import dataclass
 from typing import Any
 
+from hgmem import schema
 from hgmem.errors import HgmemError, InputError, StoreError
 from hgmem.pipeline.engine import Engine
 from hgmem.pipeline.ingest import Ingest, Options
@@ -44,6 +46,21 @@ def _ingest(task: _Task) -> dict[str, Report]:
 
 def _failed(user_id: str, error: object) -> dict[str, Report]:
     return {user_id: Report(problems=[Problem("", "", f"{error}", fatal=True)])}
+
+
+def _require_hgmem(client: Any) -> None:
+    """The scheduler unpickles each task too, and Dask's own error for a missing module does not name the remedy."""
+    probe = pkgutil.resolve_name, "hgmem.schema:FORMAT_VERSION"
+    try:
+        formats = {"scheduler": client.run_on_scheduler(*probe)}
+    except ImportError:
+        formats = {"scheduler": None}
+    formats |= {f"worker at {at}": found for at, found in client.run(*probe, on_error="return").items()}
+    for place, found in formats.items():
+        if found != schema.FORMAT_VERSION and not isinstance(found, OSError):  # that worker has just been lost
+            raise InputError(
+                f"The Dask {place} lacks this version of hgmem. Install it on the scheduler and on every worker."
+            )
 
 
 def run(
@@ -81,9 +98,10 @@ def run(
                     progress(size)
 
     with client:
+        _require_hgmem(client)
         if not client.nthreads():
             logging.getLogger("hgmem").warning("The scheduler has no workers yet. Waiting for one.")
-        stages = {"embedder": engine.embedder, "extractor": engine.extractor, "summariser": engine.summariser}
+        stages = {name: getattr(engine, name) for name in ("embedder", "extractor", "summariser", "ontology")}
         executor = client.get_executor(pure=False)
         for user_id, own in users:
             task = _Task(address, stages, options, own)

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import time
@@ -14,10 +15,13 @@ distributed = pytest.importorskip("distributed")
 
 
 @contextlib.contextmanager
-def dask(*arguments):
+def dask(*arguments, **settings):
     command = [sys.executable, "-m", "dask", *map(str, arguments), "--host", "127.0.0.1", "--no-dashboard"]
     process = subprocess.Popen(
-        [*command, "--dashboard-address", "127.0.0.1:0"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        [*command, "--dashboard-address", "127.0.0.1:0"],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        **settings,
     )
     try:
         yield process
@@ -53,6 +57,19 @@ def test_a_killed_worker_changes_nothing(empty_neo4j, tmp_path):
         with Memory(tmp_path / "alone.hgmem") as alone:
             alone.ingest_many(tmp_path / "logs")
             assert all(nodes(memory, user) == nodes(alone, user) for user in users)
+
+
+def test_a_scheduler_without_hgmem_is_named(empty_neo4j, tmp_path):
+    (tmp_path / "hgmem.py").write_text("raise ModuleNotFoundError(\"No module named 'hgmem'\")")
+    write_log(tmp_path / "logs" / "ana" / "log.jsonl", sample(2))
+    file, without = tmp_path / "scheduler.json", {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path)}}
+    with (
+        dask("scheduler", "--port", 0, "--scheduler-file", file, **without),
+        distributed.Client(scheduler_file=str(file), set_as_default=False, timeout=120) as client,
+        Memory(**empty_neo4j) as memory,
+        pytest.raises(InputError, match="scheduler lacks this version of hgmem"),
+    ):
+        memory.ingest_many(tmp_path / "logs", scheduler=client.scheduler.address)
 
 
 def test_a_cluster_needs_a_server(embedded, tmp_path):
