@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 import weakref
 from typing import Protocol
 
@@ -23,6 +24,23 @@ def watch(owner: Renewable) -> None:
 def abandon(resource: object) -> None:
     """Keep something of the parent's from being collected in the child, which might close it for both."""
     _inherited.append(resource)
+
+
+class Lock:
+    """A lock that is free in a forked child, where the thread that held it is gone."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        watch(self)
+
+    def after_fork(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
 
 
 def _renew() -> None:

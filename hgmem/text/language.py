@@ -5,13 +5,14 @@ from __future__ import annotations
 import importlib.util
 import re
 import runpy
-import threading
 import unicodedata
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import Stemmer
+
+from hgmem import forks
 
 DETECTED = (
     *("en", "ca", "cs", "da", "de", "es", "et", "eu", "fa", "fi", "fr", "ga", "hu", "id", "it", "lt", "nl", "no"),
@@ -27,7 +28,7 @@ _ARTICLE = re.compile("^(?:[وف]?[بك]?ال|و?لل)(?=..)|^ו?ה(?=...)")
 _SURE = 0.5
 _READ = 500
 
-_lock = threading.Lock()
+_lock = forks.Lock()
 
 
 def detect(text: str) -> str:

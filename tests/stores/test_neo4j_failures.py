@@ -2,16 +2,21 @@
 
 import logging
 import socket
+import socketserver
+import ssl
+import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from urllib.parse import quote
 
 import pytest
+import trustme
+from neo4j.exceptions import Neo4jError
 from stores.sample import commit, everything, sample
 
 from hgmem.errors import StoreError
-from hgmem.stores.neo4j import Neo4jStore
+from hgmem.stores.neo4j import Neo4jStore, connection
 from hgmem.stores.neo4j.commit import Commit
 
 SECRET = "s3cr/et?#@:x"
@@ -42,6 +47,54 @@ def refusal(caplog):
 def test_a_server_that_is_down(dead_address, refusal, scheme):
     message = refusal(f"{scheme}://neo4j:{SECRET}@{dead_address}")
     assert message.startswith(f"Cannot reach Neo4j at {scheme}://{dead_address}")
+
+
+@pytest.fixture
+def tls_address():
+    """A port that speaks only TLS, with a certificate that nobody trusts."""
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
+
+    def greet(client, *_):
+        with suppress(OSError):
+            context.wrap_socket(client, server_side=True).close()
+
+    with socketserver.TCPServer(("127.0.0.1", 0), greet) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_address[1]}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
+def test_a_server_that_wants_tls(tls_address, refusal, scheme):
+    assert f"requires TLS, use {scheme}+s://{tls_address}" in refusal(f"{scheme}://neo4j:{SECRET}@{tls_address}")
+    assert f"self-signed, use {scheme}+ssc://{tls_address}" in refusal(f"{scheme}+s://neo4j:{SECRET}@{tls_address}")
+
+
+@pytest.mark.parametrize("scheme", ["bolt+s", "neo4j+ssc"])
+def test_a_server_that_has_no_tls(neo4j_server, refusal, scheme):
+    assert "not over TLS" in refusal(neo4j_server.uri.replace("bolt", scheme), ("neo4j", SECRET))
+
+
+def test_a_shortage_of_memory_is_retried_a_few_times(server_store, monkeypatch):
+    def short(self):
+        apply(self)
+        if shortages:
+            raise Neo4jError._hydrate_neo4j(code=shortages.pop(), message="The allocation would pass the limit.")
+
+    apply, code = Commit.apply, "Neo.TransientError.General.MemoryPoolOutOfMemoryError"
+    monkeypatch.setattr(Commit, "apply", short)
+    monkeypatch.setattr(connection, "_MEMORY_ATTEMPTS", 2)
+    shortages = [code]
+    commit(server_store, "ana", sample("ana"))
+    shortages = [code] * 3
+    with pytest.raises(StoreError, match="too little memory"):
+        commit(server_store, "bo", sample("bo"))
+    assert (server_store.users(), len(everything(server_store, "ana")), shortages) == (
+        ["ana"],
+        len(sample("ana")),
+        [code],
+    )
 
 
 def test_a_malformed_address(refusal, dead_address):

@@ -5,14 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from hgmem import schema, store_files
+from hgmem import forks, schema, store_files
 from hgmem.errors import StoreError
 from hgmem.stores.sqlite import rows
 from hgmem.stores.sqlite.pool import Pool
@@ -30,7 +29,7 @@ _PRAGMAS = (
     "page_size = 16384",  # a message's row is about 2 kB, so a smaller page wastes much of its end
     "cache_size = -65536",
 )
-_scratch_lock = threading.Lock()
+_scratch_lock = forks.Lock()
 
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "is not an hgmem store. Name another file, or a new one to start a store.",
