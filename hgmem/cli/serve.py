@@ -136,7 +136,9 @@ def serve(
         running.listen(host, port) as listener,
         options.open_memory(db, create=True, embedder=model, ontology=ontology) as memory,
     ):
-        served = app.create(memory, grants, hosts=[*hosts, running.url(listener).removeprefix("http://")], **settings)
+        served = app.create(
+            memory, grants, hosts=[*hosts, host, running.url(listener).removeprefix("http://")], **settings
+        )
         memory.warm(user)
         if made:
             output.say(f"Token: {made}")

@@ -60,7 +60,9 @@ function useLoad(load, keys) {
 const useCard = (id) => useLoad(async () => (id && (await app.source.cards([id]))[0]) || null, [id]);
 
 function Waiting({ error }) {
-  return error ? html`<p class="error" role="alert">${error.message}</p>` : html`<p class="quiet" aria-busy="true">Loading…</p>`;
+  return error
+    ? html`<p class="error" role="alert">${error.message}</p>`
+    : html`<p class="quiet" aria-busy="true">Loading…</p>`;
 }
 
 const dates = (parts) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", year: "numeric", ...parts });

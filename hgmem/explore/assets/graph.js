@@ -5,35 +5,99 @@ const GROWTH = 6; // relationships that a click adds
 const NAME_LENGTH = 70;
 
 const relationOf = (item) => item.role ?? item.relationship.toLowerCase().replaceAll("_", " ");
-const edgeOf = (item) => ({ id: item.id, source: item.subject.id, target: item.object.id, label: relationOf(item), ended: Number(Boolean(item.standing)), item: 1 });
+const edgeOf = (item) => ({
+  id: item.id,
+  source: item.subject.id,
+  target: item.object.id,
+  label: relationOf(item),
+  ended: Number(Boolean(item.standing)),
+  item: 1,
+});
 
 function nodeOf(card, open) {
   const words = [...(card.name ?? card.title ?? card.text ?? card.layer).replace(/\s+/g, " ")];
   const label = words.length > NAME_LENGTH ? `${words.slice(0, NAME_LENGTH).join("")}…` : words.join("");
-  return { id: card.id, label, colour: card.name === undefined ? card.layer : card.kind, box: Number(card.name === undefined), open: Number(open) };
+  return {
+    id: card.id,
+    label,
+    colour: card.name === undefined ? card.layer : card.kind,
+    box: Number(card.name === undefined),
+    open: Number(open),
+  };
 }
 
 function graphStyle() {
   const theme = getComputedStyle(document.documentElement);
   const colour = (name) => theme.getPropertyValue(`--${name}`).trim() || theme.getPropertyValue("--quiet").trim();
   const own = (node) => colour(node.data("colour"));
-  const text = { label: "data(label)", "font-family": theme.fontFamily, "text-background-color": colour("card"), "text-background-opacity": 1, "text-background-padding": 1 };
+  const text = {
+    label: "data(label)",
+    "font-family": theme.fontFamily,
+    "text-background-color": colour("card"),
+    "text-background-opacity": 1,
+    "text-background-padding": 1,
+  };
   return [
-    { selector: "node", style: { ...text, color: colour("ink"), "font-size": 14, "text-valign": "bottom", "text-margin-y": 4, "text-wrap": "wrap", "text-max-width": 130, width: 20, height: 20, "background-color": own } },
+    {
+      selector: "node",
+      style: {
+        ...text,
+        color: colour("ink"),
+        "font-size": 14,
+        "text-valign": "bottom",
+        "text-margin-y": 4,
+        "text-wrap": "wrap",
+        "text-max-width": 130,
+        width: 20,
+        height: 20,
+        "background-color": own,
+      },
+    },
     { selector: "node[open = 1]", style: { width: 28, height: 28, "font-weight": "bold" } },
-    { selector: "node[box = 1]", style: { shape: "round-rectangle", width: 18, height: 18, "font-weight": "normal", "font-size": 13, "text-max-width": 170 } },
-    { selector: "edge", style: { ...text, color: colour("quiet"), "font-size": 12, "text-rotation": "autorotate", width: 1.5, "curve-style": "bezier", "target-arrow-shape": "triangle", "line-color": colour("edge"), "target-arrow-color": colour("edge") } },
+    {
+      selector: "node[box = 1]",
+      style: {
+        shape: "round-rectangle",
+        width: 18,
+        height: 18,
+        "font-weight": "normal",
+        "font-size": 13,
+        "text-max-width": 170,
+      },
+    },
+    {
+      selector: "edge",
+      style: {
+        ...text,
+        color: colour("quiet"),
+        "font-size": 12,
+        "text-rotation": "autorotate",
+        width: 1.5,
+        "curve-style": "bezier",
+        "target-arrow-shape": "triangle",
+        "line-color": colour("edge"),
+        "target-arrow-color": colour("edge"),
+      },
+    },
     { selector: "edge[ended = 1]", style: { "line-style": "dashed" } },
   ];
 }
 
-/** Adds and removes what has changed. A new node starts beside a neighbour, so that the rest stay about where they are. */
+/** Adds and removes what has changed. A new node starts beside a neighbour, so that the rest move little. */
 function arrange(cy, nodes, edges) {
   const wanted = new Set([...nodes, ...edges].map((one) => one.id));
-  const [stale, before] = [cy.elements().filter((one) => !wanted.has(one.id())).remove(), cy.elements().length];
+  const [stale, before] = [
+    cy
+      .elements()
+      .filter((one) => !wanted.has(one.id()))
+      .remove(),
+    cy.elements().length,
+  ];
   nodes.forEach((data, number) => {
     if (cy.hasElementWithId(data.id)) return cy.$id(data.id).data(data);
-    const ends = edges.filter((edge) => [edge.source, edge.target].includes(data.id)).flatMap((edge) => [edge.source, edge.target]);
+    const ends = edges
+      .filter((edge) => [edge.source, edge.target].includes(data.id))
+      .flatMap((edge) => [edge.source, edge.target]);
     const { x, y } = cy.$id(ends.find((id) => cy.hasElementWithId(id)) ?? "").position() ?? { x: 0, y: 0 };
     const angle = number * 2.4; // the golden angle spreads any number evenly
     cy.add({ data, position: { x: x * 1.3 + 130 * Math.cos(angle), y: y * 1.3 + 130 * Math.sin(angle) } });
@@ -41,7 +105,16 @@ function arrange(cy, nodes, edges) {
   cy.add(edges.filter((edge) => !cy.hasElementWithId(edge.id)).map((data) => ({ data })));
   if (!stale.length && cy.elements().length === before) return;
   const idealEdgeLength = cy.width() < 500 ? 70 : 100;
-  cy.layout({ name: "fcose", quality: "proof", randomize: false, animate: false, fit: false, nodeDimensionsIncludeLabels: true, idealEdgeLength, nodeRepulsion: 12_000 }).run();
+  cy.layout({
+    name: "fcose",
+    quality: "proof",
+    randomize: false,
+    animate: false,
+    fit: false,
+    nodeDimensionsIncludeLabels: true,
+    idealEdgeLength,
+    nodeRepulsion: 12_000,
+  }).run();
   // The layout is about round, and a screen is not.
   const { w, h: height } = cy.nodes().boundingBox();
   const stretch = Math.sqrt(Math.min(Math.max(cy.width() / cy.height() / (w / height), 0.55), 1.8)) || 1;
@@ -58,10 +131,21 @@ function Drawing({ nodes, edges, onNode }) {
   const [box, graph, handler] = [useRef(), useRef(), useRef()];
   handler.current = onNode;
   useLayoutEffect(() => {
-    const cy = (graph.current = libraries.cytoscape({ container: box.current, style: graphStyle(), minZoom: 0.2, maxZoom: 3, autounselectify: true, boxSelectionEnabled: false }));
+    const cy = (graph.current = libraries.cytoscape({
+      container: box.current,
+      style: graphStyle(),
+      minZoom: 0.2,
+      maxZoom: 3,
+      autounselectify: true,
+      boxSelectionEnabled: false,
+    }));
     cy.on("tap", "node", (event) => handler.current(event.target.id()));
     cy.on("tap", "edge[item = 1]", (event) => go(here({ open: event.target.id() })));
-    cy.on("mouseover mouseout", "*", (event) => (box.current.style.cursor = event.type === "mouseover" ? "pointer" : ""));
+    cy.on(
+      "mouseover mouseout",
+      "*",
+      (event) => (box.current.style.cursor = event.type === "mouseover" ? "pointer" : ""),
+    );
     const [scheme, restyle] = [matchMedia("(prefers-color-scheme: dark)"), () => cy.style(graphStyle())];
     const sized = new ResizeObserver(() => frame(cy));
     scheme.addEventListener("change", restyle);
@@ -92,23 +176,40 @@ function GraphView({ centre }) {
   if (!branches || error) return html`<${Waiting} error=${error} />`;
 
   const items = new Map(branches.flatMap(({ cards }) => cards).map((item) => [item.id, item]));
-  const entities = new Map([...branches.map(({ entity }) => entity), ...[...items.values()].flatMap((item) => [item.subject, item.object])].map((one) => [one.id, one]));
+  const entities = new Map(
+    [
+      ...branches.map(({ entity }) => entity),
+      ...[...items.values()].flatMap((item) => [item.subject, item.object]),
+    ].map((one) => [one.id, one]),
+  );
   const grown = (id) => here({ grown: [...clicks.slice(1), id].join(" ") });
   const line = (entity, item) => {
     const other = item.subject.id === entity.id ? item.object : item.subject;
-    const name = (one) => (one === other ? html`<${Link} to=${grown(one.id)} title="Add its relationships">${one.name}<//>` : "");
-    return html`<li key=${item.id}>${name(item.subject)} <${Link} to=${placeOf(item)} class="relation" title="Evidence">${relationOf(item)}<//> ${name(item.object)}<${Badges} card=${item} /></li>`;
+    const name = (one) =>
+      one === other ? html`<${Link} to=${grown(one.id)} title="Add its relationships">${one.name}<//>` : "";
+    return html`<li key=${item.id}>${name(item.subject)} <${Link} to=${placeOf(item)}
+      class="relation" title="Evidence">${relationOf(item)}<//> ${name(item.object)}<${Badges} card=${item} /></li>`;
   };
   return html`<div class="graph">
-    <${Drawing} nodes=${[...entities.values()].map((one) => nodeOf(one, branches.some(({ entity }) => entity.id === one.id)))} edges=${[...items.values()].map(edgeOf)} onNode=${(id) => go(grown(id))} />
+    <${Drawing} nodes=${[...entities.values()].map((one) =>
+      nodeOf(
+        one,
+        branches.some(({ entity }) => entity.id === one.id),
+      ),
+    )} edges=${[...items.values()].map(edgeOf)} onNode=${(id) => go(grown(id))} />
     <aside>
       <p class="quiet">Click a name to add its relationships, or a relationship for its evidence.</p>
-      ${branches.map(({ entity, cards, total }) => html`<section key=${entity.id}>
+      ${branches.map(
+        ({ entity, cards, total }) => html`<section key=${entity.id}>
         <h2><${Chip} entity=${entity} /></h2>
         <ul>${cards.map((item) => line(entity, item))}</ul>
         ${!total && html`<p class="quiet">No relationships are known${isRanged() ? " in these dates" : ""}.</p>`}
-        ${total > cards.length && html`<${Link} to=${grown(entity.id)}>${(total - cards.length).toLocaleString("en")} more<//>`}
-      </section>`)}
+        ${
+          total > cards.length &&
+          html`<${Link} to=${grown(entity.id)}>${(total - cards.length).toLocaleString("en")} more<//>`
+        }
+      </section>`,
+      )}
     </aside>
   </div>`;
 }
@@ -116,11 +217,21 @@ function GraphView({ centre }) {
 /** What `Memory.show` draws in a notebook. */
 function Picture({ nodes, centres, relationships, links, more }) {
   const [cards, items] = [app.source.cards(nodes), app.source.cards(relationships)];
-  const edges = [...items.map(edgeOf), ...links.map(([source, type, target]) => ({ id: `${source} ${target}`, source, target, label: type.toLowerCase().replace("_", " ") }))];
+  const edges = [
+    ...items.map(edgeOf),
+    ...links.map(([source, type, target]) => ({
+      id: `${source} ${target}`,
+      source,
+      target,
+      label: type.toLowerCase().replace("_", " "),
+    })),
+  ];
+  const left = more && `${more.toLocaleString("en")} more not drawn`;
   return html`<div class="picture">
-    <${Drawing} nodes=${cards.map((card) => nodeOf(card, centres.includes(card.id)))} edges=${edges} onNode=${(id) => go(here({ open: id }))} />
+    <${Drawing} nodes=${cards.map((card) => nodeOf(card, centres.includes(card.id)))} edges=${edges}
+      onNode=${(id) => go(here({ open: id }))} />
     <details>
-      <summary>${joined(counted(cards.length, "node"), more && `${more.toLocaleString("en")} more not drawn`, "click one, or a relationship, for its evidence")}</summary>
+      <summary>${joined(counted(cards.length, "node"), left, "click anything for its evidence")}</summary>
       <${Rows} cards=${[...items, ...cards]} labelled />
     </details>
   </div>`;

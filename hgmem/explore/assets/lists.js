@@ -14,7 +14,9 @@ function usePages(name, of, { limit = 30, at, ranged = true } = {}) {
     const end = Math.min(first.offset + after * limit, first.total);
     if (start === first.offset && after === 1) return first;
     const offsets = Array.from({ length: Math.ceil((end - start) / MAX_PAGE) }, (_, page) => start + page * MAX_PAGE);
-    const pages = await Promise.all(offsets.map((offset) => app.source.list({ ...asked, offset, limit: Math.min(MAX_PAGE, end - offset) })));
+    const pages = await Promise.all(
+      offsets.map((offset) => app.source.list({ ...asked, offset, limit: Math.min(MAX_PAGE, end - offset) })),
+    );
     return { cards: pages.flatMap((page) => page.cards), offset: start, total: first.total };
   }, [key, before, after]);
   const last = useRef({});
@@ -34,11 +36,16 @@ function Paged({ pages, empty, children: draw }) {
   if (!pages.cards || pages.error) return html`<${Waiting} error=${pages.error} />`;
   if (!pages.cards.length) return empty && html`<p class="quiet">${empty}${isRanged() ? " in these dates" : ""}.</p>`;
   return html`${draw(pages.cards)}
-    ${pages.later && html`<button class="more" onClick=${pages.later}>Show more (${pages.left.toLocaleString("en")})</button>`}`;
+    ${
+      pages.later &&
+      html`<button
+      class="more" onClick=${pages.later}>Show more (${pages.left.toLocaleString("en")})</button>`
+    }`;
 }
 
 function List({ name, of, empty, query, ...settings }) {
-  return html`<${Paged} pages=${usePages(name, of, settings)} empty=${empty}>${(cards) => html`<${Rows} cards=${cards} query=${query} />`}<//>`;
+  return html`<${Paged} pages=${usePages(name, of, settings)} empty=${empty}>${(cards) =>
+    html`<${Rows} cards=${cards} query=${query} />`}<//>`;
 }
 
 /** A list that is read only once it is opened. */
@@ -51,7 +58,10 @@ function Folded({ title, ...list }) {
 }
 
 function Rows({ cards, ...rest }) {
-  return cards.length > 0 && html`<ul class="rows">${cards.map((card) => html`<li key=${card.id}><${Row} card=${card} ...${rest} /></li>`)}</ul>`;
+  return (
+    cards.length > 0 &&
+    html`<ul class="rows">${cards.map((card) => html`<li key=${card.id}><${Row} card=${card} ...${rest} /></li>`)}</ul>`
+  );
 }
 
 function Row({ card, query, labelled }) {
@@ -59,8 +69,14 @@ function Row({ card, query, labelled }) {
   const text = card.layer === "Profile" ? "" : plainText(card);
   return html`<${Link} to=${placeOf(card)} class="row ${card.layer}">
     ${title && html`<strong dir="auto"><${Marked} text=${title} query=${query} /></strong>`}
-    ${text && html`<span dir="auto"><${Marked} text=${text} query=${query} short=${card.layer === "Message" || query} /></span>`}
-    <small>${labelled && html`<span class="tag ${card.layer}">${card.layer}</span>`}${caption(card)}<${Badges} card=${card} /></small>
+    ${
+      text &&
+      html`<span dir="auto">
+      <${Marked} text=${text} query=${query} short=${card.layer === "Message" || query} /></span>`
+    }
+    <small>${
+      labelled && html`<span class="tag ${card.layer}">${card.layer}</span>`
+    }${caption(card)}<${Badges} card=${card} /></small>
   <//>`;
 }
 
@@ -68,7 +84,8 @@ function caption(card) {
   const from = dayName(card.start);
   if (card.layer === "Message") return joined(card.speaker, from, card.time);
   if (card.layer === "Event") return joined(card.when, card.status === "planned" && "planned");
-  if (card.layer === "Episode") return joined(card.threadTitle !== card.title && card.threadTitle, from, counted(card.size, "message"));
+  if (card.layer === "Episode")
+    return joined(card.threadTitle !== card.title && card.threadTitle, from, counted(card.size, "message"));
   if (card.layer === "Summary") return card.kind === "topic" ? "A recurring topic" : "The month in brief";
   if (card.layer !== "Entity") return from && `${card.standing === "ended" ? "from" : "since"} ${from}`;
   const spoken = card.messages ? counted(card.messages, "message") : counted(card.mentions ?? 0, "mention");
@@ -76,7 +93,12 @@ function caption(card) {
 }
 
 function Badges({ card }) {
-  const ended = card.layer === "Event" ? "moved or called off" : card.end > card.start ? `until ${dayName(card.end)}` : "no longer true";
+  const ended =
+    card.layer === "Event"
+      ? "moved or called off"
+      : card.end > card.start
+        ? `until ${dayName(card.end)}`
+        : "no longer true";
   const standing = { ended, uncertain: "unsure" }[card.standing] ?? card.standing;
   const correction = { pinned: "pinned", entered: "set by you" }[card.correction];
   return [standing, correction].map((word) => word && html` <span class="badge">${word}</span>`);
@@ -93,5 +115,6 @@ function runs(cards, keyOf) {
 }
 
 function Chip({ entity }) {
-  return html`<${Link} to=${placeOf(entity)} class="chip"><i class="dot" style=${{ background: `var(--${CSS.escape(entity.kind)}, var(--quiet))` }} />${entity.name}<//>`;
+  return html`<${Link} to=${placeOf(entity)} class="chip">
+    <i class="dot" style=${{ background: `var(--${CSS.escape(entity.kind)}, var(--quiet))` }} />${entity.name}<//>`;
 }

@@ -27,8 +27,15 @@ function App() {
     ? html`<${Picture} ...${held.picture} />`
     : html`<${Header} tab=${tab} />
         <main ref=${main} tabindex="-1" class="view-${view}"><${VIEWS[view]} key=${source.user} /></main>
-        ${source.missing > 0 && html`<footer>This page leaves out ${counted(source.missing, "message")}. <code>hgmem explore --live</code> shows everything.</footer>`}`;
-  return html`${body}${route.open && html`<${Detail} id=${route.open} />`}<div role="status">${app.notice && html`<${Notice} ...${app.notice} />`}</div>`;
+        ${
+          source.missing > 0 &&
+          html`<footer>
+          This page leaves out ${counted(source.missing, "message")}. <code>hgmem explore --live</code> has them all.
+        </footer>`
+        }`;
+  return html`${body}${route.open && html`<${Detail} id=${route.open} />`}<div role="status">${
+    app.notice && html`<${Notice} ...${app.notice} />`
+  }</div>`;
 }
 
 function Header({ tab }) {
@@ -39,20 +46,28 @@ function Header({ tab }) {
     event.preventDefault();
     if (typed.trim()) go(inView("search", { q: typed, only: route.only }));
   };
-  const day = (name, label) => html`<label>${label} <${DayInput} value=${route[name] ?? ""} onChange=${(value) => go(here({ [name]: value }), { replace: true })} /></label>`;
+  const day = (name, label) =>
+    html`<label>${label} <${DayInput}
+      value=${route[name] ?? ""} onChange=${(value) => go(here({ [name]: value }), { replace: true })} /></label>`;
   return html`<header class="top">
     <div class="brand">
       <b>hgmem</b>
-      ${source.users?.length > 1
-        ? html`<select aria-label="User" value=${source.user} onChange=${(event) => (location.hash = address({ user: event.target.value }))}>
+      ${
+        source.users?.length > 1
+          ? html`<select aria-label="User"
+            value=${source.user} onChange=${(event) => (location.hash = address({ user: event.target.value }))}>
             ${source.users.map((user) => html`<option value=${user}>${user}</option>`)}
           </select>`
-        : html`<span>${source.user}</span>`}
+          : html`<span>${source.user}</span>`
+      }
     </div>
     <form role="search" onSubmit=${search}>
-      <input type="search" aria-label="Search" placeholder="Search" value=${typed} onInput=${(event) => setTyped(event.target.value)} />
+      <input type="search"
+        aria-label="Search" placeholder="Search" value=${typed} onInput=${(event) => setTyped(event.target.value)} />
     </form>
-    <nav>${TABS.map((name) => html`<${Link} to=${inView(name)} aria-current=${name === tab && "page"}>${capital(name)}<//>`)}</nav>
+    <nav>${TABS.map(
+      (name) => html`<${Link} to=${inView(name)} aria-current=${name === tab && "page"}>${capital(name)}<//>`,
+    )}</nav>
     <div class="range ${isRanged() ? "set" : ""}">
       ${day("from", "From")} ${day("to", "to")}
       ${isRanged() && html`<button onClick=${() => go(here({ from: "", to: "" }))}>Clear</button>`}
@@ -73,10 +88,13 @@ function Notice({ text, undo }) {
     const timer = setTimeout(dismiss, undo ? 20_000 : 6000);
     return () => clearTimeout(timer);
   }, [app.notice]);
-  return html`<div class="notice">${text} ${undo && html`<button onClick=${() => perform(undo).catch(complain)}>Undo</button>`}</div>`;
+  return html`<div class="notice">${text} ${
+    undo && html`<button onClick=${() => perform(undo).catch(complain)}>Undo</button>`
+  }</div>`;
 }
 
 function SignIn({ error }) {
+  const refused = new Error("The server does not know that token.");
   const submit = (event) => {
     event.preventDefault();
     sessionStorage.token = event.target.elements.token.value.trim();
@@ -85,7 +103,7 @@ function SignIn({ error }) {
   return html`<main><form class="action" onSubmit=${submit}>
     <h1>hgmem</h1>
     <label>The server's token <input name="token" type="password" required autofocus /></label>
-    ${error && html`<${Waiting} error=${error.status === 401 ? new Error("The server does not know that token.") : error} />`}
+    ${error && html`<${Waiting} error=${error.status === 401 ? refused : error} />`}
     <div class="actions"><button class="primary">Open</button></div>
   </form></main>`;
 }
@@ -99,7 +117,8 @@ async function start() {
   try {
     if (!held && !sessionStorage.token) return render(html`<${SignIn} />`, root);
     if (held) app.source ??= offlineSource(held);
-    else if (token || !app.source || route.user !== app.route.user) app.source = await liveSource(sessionStorage.token, route.user);
+    else if (token || !app.source || route.user !== app.route.user)
+      app.source = await liveSource(sessionStorage.token, route.user);
   } catch (error) {
     return render(html`<${SignIn} error=${error} />`, root);
   }

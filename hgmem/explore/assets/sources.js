@@ -24,8 +24,15 @@ function offlineSource({ user, cards, lists, kinds, headings, counts }) {
     missing: (counts?.Message ?? 0) - cards.filter((card) => card.layer === "Message").length,
     cards: (ids) => ids.map((id) => byId.get(id)).filter(Boolean),
     list({ name, of = "", from = "", to = "", offset = 0, limit, at }) {
-      const found = (lists[`${name}/${of}`] ?? []).map((number) => cards[number]).filter((card) => overlaps(card, { from, to }));
-      const start = offset + Math.max(found.findIndex((card) => card.id === at), 0);
+      const found = (lists[`${name}/${of}`] ?? [])
+        .map((number) => cards[number])
+        .filter((card) => overlaps(card, { from, to }));
+      const start =
+        offset +
+        Math.max(
+          found.findIndex((card) => card.id === at),
+          0,
+        );
       return { cards: found.slice(start, start + limit), offset: start, total: found.length };
     },
     search(query, days, layers) {
@@ -43,8 +50,14 @@ function offlineSource({ user, cards, lists, kinds, headings, counts }) {
 }
 
 async function request(token, path, body) {
-  const settings = { headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" }, cache: "no-store" };
-  const reply = await fetch(`v1/users${path}`, body ? { ...settings, method: "POST", body: JSON.stringify(body) } : settings).catch(() => {
+  const settings = {
+    headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+    cache: "no-store",
+  };
+  const reply = await fetch(
+    `v1/users${path}`,
+    body ? { ...settings, method: "POST", body: JSON.stringify(body) } : settings,
+  ).catch(() => {
     throw new Error("The server does not answer. Start it again, and reload this page.");
   });
   const found = reply.status === 204 ? null : await reply.json().catch(() => ({ detail: reply.statusText }));
@@ -68,13 +81,21 @@ async function liveSource(token, wanted) {
     list: (asked) => call(`explorer/list?${address(asked).slice(1)}`),
     async search(query, days, layers) {
       const ask = async (only, rest) => {
-        const body = { query, top_k: HITS, as_of: days.to || null, layers: only?.map((layer) => layer.toLowerCase()), ...rest };
+        const body = {
+          query,
+          top_k: HITS,
+          as_of: days.to || null,
+          layers: only?.map((layer) => layer.toLowerCase()),
+          ...rest,
+        };
         return only?.length === 0 ? [] : (await call("search", body)).hits;
       };
       // What was stated before the range may still hold in it, so only the log is cut at its start.
       const wanted = layers ?? [...ITEMS, "Message"];
       const [items, log] = [true, false].map((isItem) => wanted.filter((layer) => ITEMS.includes(layer) === isItem));
-      const hits = days.from ? [...(await ask(items, layers ? {} : { top_k: 5 })), ...(await ask(log, { since: days.from }))] : await ask(layers);
+      const hits = days.from
+        ? [...(await ask(items, layers ? {} : { top_k: 5 })), ...(await ask(log, { since: days.from }))]
+        : await ask(layers);
       return (await cards(hits.map((hit) => hit.id))).filter((card) => overlaps(card, days));
     },
   };

@@ -1,12 +1,18 @@
 // Words: matching them by their stems, marking them, and Markdown. A user's text never becomes markup.
 
 const STOP = new Set(stopWords);
-const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{N}\p{M}])+/gu;
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{N}\p{M}])+/gu;
+const ENDING = /(?<=\p{L})['’]\p{L}{1,2}(?!\p{L})/gu; // such as 's
 const PREFIX = 6; // a stem this long also matches those that begin with it
 const SNIPPET = 280;
 
 const stems = new Map();
-const folded = (word) => word.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const folded = (word) =>
+  word
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
 
 function stemOf(word) {
   if (!stems.has(word)) stems.set(word, libraries.stemmer(folded(word)).replace(/(?<=.{5})i$/, ""));
@@ -14,7 +20,7 @@ function stemOf(word) {
 }
 
 function termsOf(query) {
-  const words = query.replace(/(?<=\p{L})['’]\p{L}{1,2}(?!\p{L})/gu, "").match(WORD) ?? []; // less an ending such as 's
+  const words = query.replace(ENDING, "").match(WORD) ?? [];
   const telling = words.filter((word) => !STOP.has(folded(word)));
   return [...new Set((telling.length ? telling : words).map(stemOf))];
 }
@@ -43,7 +49,8 @@ function snippet(text, sought) {
   const [start, end] = spans.reduce((best, span) => (worth(span) > worth(best) ? span : best), spans[0] ?? [0, 0]);
   const from = start > 60 ? Math.min(text.indexOf(" ", start - 60) + 1 || start, start) : 0;
   const to = Math.max(from + SNIPPET, end);
-  const cut = to < text.length ? `${text.slice(from, end)}${text.slice(end, to).replace(/\s\S{0,20}$/, "")}…` : text.slice(from);
+  const cut =
+    to < text.length ? `${text.slice(from, end)}${text.slice(end, to).replace(/\s\S{0,20}$/, "")}…` : text.slice(from);
   return (from ? "…" : "") + cut;
 }
 
@@ -55,11 +62,13 @@ function Marked({ text = "", short, ...sought }) {
 const markdown = libraries.markdownIt({ html: false, breaks: true }).disable("image");
 markdown.validateLink = (url) => /^(https?|mailto):/i.test(url);
 
-const isMarkdown = (card) => card.layer === "Message" && card.role !== "person" && card.role !== "tool"; // people do not text in it
+// People who text each other do not write Markdown.
+const isMarkdown = (card) => card.layer === "Message" && card.role !== "person" && card.role !== "tool";
 
 /** A card's words with no formatting, for a snippet. */
 function plainText(card) {
-  const words = (token) => token.children?.map((part) => (part.type.endsWith("break") ? " " : part.content)).join("") ?? token.content;
+  const words = (token) =>
+    token.children?.map((part) => (part.type.endsWith("break") ? " " : part.content)).join("") ?? token.content;
   return isMarkdown(card) ? markdown.parse(card.text, {}).map(words).filter(Boolean).join(" ") : card.text;
 }
 
@@ -67,7 +76,8 @@ function Markdown({ text, query }) {
   const box = useRef();
   useLayoutEffect(() => {
     box.current.innerHTML = markdown.render(text);
-    for (const link of box.current.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer", title: link.href });
+    for (const link of box.current.querySelectorAll("a"))
+      Object.assign(link, { target: "_blank", rel: "noreferrer", title: link.href });
     const [walker, leaves] = [document.createTreeWalker(box.current, NodeFilter.SHOW_TEXT), []];
     while (query && walker.nextNode()) leaves.push(walker.currentNode);
     const mark = (words) => Object.assign(document.createElement("mark"), { textContent: words });
