@@ -12,7 +12,7 @@ import msgspec
 
 from hgmem.consolidate import names
 from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity
-from hgmem.consolidate.marks import WITHDRAWN, Marked, claims_of, fingerprint
+from hgmem.consolidate.marks import WITHDRAWN, Marked, claims_of, fingerprint, swapped
 from hgmem.consolidate.phrasing import gist, sentence, stems
 from hgmem.consolidate.references import BEINGS, speaker_ref
 from hgmem.consolidate.speakers import NAMELESS
@@ -122,14 +122,15 @@ def statements_of(turn: Turn, resolver: EntityResolver) -> Iterator[ResolvedClai
         about = [
             resolver.who(mention, ref) for mention in (*claim.about, object_) if mention and not names.is_vague(mention)
         ]
-        text = _with_name(text, turn, speaker.name)
+        subject = resolver.who(claim.subject, ref)
+        text = _with_subject(_with_name(text, turn, speaker.name), claim, subject)
         yield ResolvedClaim(
             turn.id,
             number,
             notes.order[1],
             turn.at,
             replace(claim, text=text, subject=None, object=None, about=(), span=(0, 0)),
-            resolver.who(claim.subject, ref),
+            subject,
             tuple(dict.fromkeys(about)),
             turn.node.props["text"][slice(*claim.span)].strip()[:_QUOTE_LENGTH],
             fingerprint(one.extracted),
@@ -150,6 +151,17 @@ def _with_name(text: str, turn: Turn, name: str) -> str:
     if name == NAMELESS or not props["speaker"] or not handle.search(text) or handle.search(props["text"]):
         return text
     return handle.sub(lambda _: name, text)
+
+
+def _with_subject(text: str, claim: Claim, subject: ResolvedEntity) -> str:
+    """A whole sentence calls somebody by the name that they are known by: "Ana's sister Odile", for "my sister"."""
+    mention = claim.subject
+    if not claim.standalone or not mention or subject.kind not in BEINGS or "'s " in subject.name:
+        return text
+    if mention.name:
+        return text if subject.name in text else swapped(text, mention.name, subject.name) or text
+    role = mention.text.rpartition(" ")[2]
+    return text.replace(f"'s {role} ", f"'s {role} {subject.name} ", 1)
 
 
 def _role(claim: Claim, resolver: EntityResolver) -> str:

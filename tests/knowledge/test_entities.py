@@ -54,6 +54,11 @@ def test_the_owners_name_takes_the_place_of_the_user(tell, script):
     assert told.items() == ["Callum lent Nora a drill", "Nora is called Nora"]
 
 
+def test_a_sentence_about_a_relative_gains_their_name(tell):
+    told = tell(fact("does", "golf", "Ana's sister plays golf", of="my sister", standalone=True), "my sister Odile")
+    assert told.items() == ["Ana's sister Odile plays golf"]
+
+
 def test_a_kind_can_be_set_and_the_relationships_follow(tell):
     told = tell(fact("uses", "Zoom"))
     assert (told.entities(), told.links()) == (["Zoom:person"], [])
