@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from hgmem.text.unicode import fold
+from hgmem.text.words import STOP
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
@@ -37,7 +38,7 @@ def _terms(text: str) -> dict[str, bool]:
             terms |= dict.fromkeys((word[start : start + 2] for start in range(max(len(word) - 1, 1))), False)
         elif word[0].isdigit():
             terms[word] = True
-        elif len(word) > 2:
+        elif len(word) > 1 and (word.lower() not in STOP or (at > 0 and word[0].isupper())):
             stem = fold(word).removesuffix("s")[:_STEM]
             terms[stem] = terms.get(stem, False) or (at > 0 and word[0].isupper())
     return terms

@@ -199,9 +199,13 @@ class _Reader:
         subject, object_ = (self._entity(entity, span) for entity in (given.subject, given.object))
         subject = None if subject and subject.name.casefold() == self._shown.speaker.casefold() else subject
         value = " ".join(str(given.value or "").split()) or (object_.name or object_.relation if object_ else "")
-        said = " ".join([given.text, value, given.attribute or "", *(one.name for one in (subject, object_) if one)])
+        object_ = object_ or self._thing(given.predicate or "", value)
+        said = " ".join([given.text, value, *(one.name for one in (subject, object_) if one)])
         previous = self._shown.previous.text if self._shown.previous else ""
-        borrows = self._grounds.borrows(said, self._text, previous)
+        attribute = (given.attribute or "").lower()
+        borrows = self._grounds.borrows(f"{said} {attribute}", self._text, previous)
+        if borrows is None:  # perhaps only the attribute's name is from further back
+            attribute, borrows = "", self._grounds.borrows(said, self._text, previous)
         if borrows is None:
             return "its words are not from the message"
         others = [one for one in self._named if locate(one.name, given.text, whole=True)]
@@ -215,8 +219,8 @@ class _Reader:
             given.predicate if given.predicate in self._ontology.predicates else "other",
             value,
             object=object_,
-            attribute=(given.attribute or "").lower(),
-            corrects=given.corrects or "",
+            attribute=attribute,
+            corrects=self._mistake(given.corrects or ""),
             additional=given.change == "additional",
             confidence=CONFIDENCE,
             span=span,
@@ -237,6 +241,19 @@ class _Reader:
             mentions += [one] if end and not clash else []
         areas = Counter(claim.area for claim in claims if claim.area).most_common(1)
         return Analysis(tuple(mentions), claims, areas[0][0] if areas else "")
+
+    def _thing(self, predicate: str, value: str) -> Mention | None:
+        """The entity that a short value names, where the LLM gave a relationship no object."""
+        known = self._ontology.predicates.get(predicate)
+        if not known or not known.relationship or (known.objects and "concept" not in known.objects):
+            return None
+        span = locate(value, self._text, whole=True) if len(value.split()) <= 3 else None
+        named = (one for one in self._named if one.name.casefold() == value.casefold())
+        return next(named, self._mention(_Entity(value), span)) if span else None
+
+    def _mistake(self, words: str) -> str:
+        """Words that only the mistaken message has would outlive its erasure."""
+        return words if not words or locate(words, self._text) else "?"
 
     def _entity(self, entity: _Entity | None, quoted: tuple[int, int]) -> Mention | None:
         words = entity and ((entity.name or "").strip() or (entity.role or "").strip())
