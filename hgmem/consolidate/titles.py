@@ -18,6 +18,7 @@ from hgmem.records import Mention
 
 WIDTH, TERMS = 80, 3
 _READ = 700  # characters of each message; a reply names its subject at the start
+_CONSIDERED = 30
 _CLEAR = 0.55  # the share of the votes at which an area goes into a title
 _AREA_NAMES = {"people": "Family and friends", "self": "Personal", "tech": "Technology", "arts": "Arts and culture"}
 _KIND_WEIGHTS = {"concept": 1.0, "phrase": 0.9, "person": 0.6}  # by default 1.2
@@ -56,7 +57,7 @@ def terms(
     weights = {}
     for turn, closeness in zip(turns, typical, strict=True):
         said = f" {' '.join(gist(turn.node.props['text'][:_READ]))} "
-        weights[turn.id] = (0.5 + closeness) * (0.5 if turn.node.props["role"] == "assistant" else 1)
+        weights[turn.id] = (0.5 + max(closeness, 0)) * (0.5 if turn.node.props["role"] == "assistant" else 1)
         for key, term in found.items():
             if f" {key} " in said:
                 term.messages.add(turn.id)
@@ -106,7 +107,7 @@ def of_terms(ranked: Sequence[Term], area_: str) -> tuple[str, list[str]]:
     """A title, and the messages that its words come from. Empty if nothing stands out."""
     main: list[Term] = []
     prefix, taken = f"{area_name(area_)}: " if area_ else "", set[str]()
-    ranked = [term for term in ranked if term.words != frozenset(stems(area_))]
+    ranked = [term for term in ranked[:_CONSIDERED] if term.words != frozenset(stems(area_))]
     for term in itertools.takewhile(lambda term: len(main) < TERMS and term.merit >= 0.3 * ranked[0].merit, ranked):
         # "Italian cooking class" says more than "cooking".
         fuller = next((one for one in ranked if _extends(one, term)), term)
