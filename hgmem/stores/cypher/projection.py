@@ -49,7 +49,8 @@ def extract(user_id: str, since: int, view: View) -> Extract:
         rows = found.nodes[label] = []
         for node in view.scan(label, since):
             rows.append({**node.props, "id": node.id, "user_id": user_id})
-            found.edges.extend(Relationship(*edge, {"text": text} if text else {}) for *edge, text in node.edges())
+            for start, type_, end, text in node.edges():
+                found.edges.append(Relationship(start, type_, end, {"text": text} if text else {}))
             found.edges.extend(filter(None, [node.relationship()]))
     return found
 

@@ -84,7 +84,8 @@ class Cypher:
 
     def _replica(self, user_id: str | None) -> Replica:
         with self._lock:
-            replica = self._replicas[user_id] = self._replicas.pop(user_id, None) or Replica(self._store, user_id)
+            replica = self._replicas.setdefault(user_id, Replica(self._store, user_id))
+            self._replicas.move_to_end(user_id)
             oldest = self._replicas.popitem(last=False)[1] if len(self._replicas) > MAX_PROJECTIONS else None
         if oldest:
             oldest.close()

@@ -181,7 +181,7 @@ def _view(tx: neo4j.ManagedTransaction, user_id: str, *, locked: bool = False) -
     record = tx.run(HEAD, user_id=user_id).single()
     if record is None and locked:
         raise Overtaken
-    version, head, counts = record or (None, None, None)
+    version, head, counts = record or (None, None, "")
     if version is None:
         return Neo4jView(tx, user_id, Head())
     migrations.refuse_newer(version)
