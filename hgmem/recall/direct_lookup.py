@@ -20,6 +20,7 @@ _FORM = words.terms("""
     profile talk discuss ask give still days used previously list ever far lately recently common number order
 """)
 _RECENT_MONTHS = 3
+_LEADS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +52,13 @@ def look_up(scope: Scope) -> Lookup:
     if query.wants & {"overview", "order"}:
         return Lookup(tuple(islice(_latest(scope), MOST)), "the latest episodes", True)
     return Lookup(_ordered(scope, list(query.who.ties)), "a fact of its subject", True)
+
+
+def leads(scope: Scope) -> list[int]:
+    """The messages behind the relationships that a query asks about, which may share no word with it."""
+    items = sorted(_related(scope, set(), outright=False), key=validity.by_salience)
+    rows = [row for item in [*scope.query.who.ties, *items[:_LEADS]] for row in scope.evidence(item)[-2:].tolist()]
+    return list(dict.fromkeys(rows))[:_LEADS]
 
 
 def has_no_topic(scope: Scope) -> bool:

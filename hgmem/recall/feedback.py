@@ -12,7 +12,7 @@ import numpy as np
 from hgmem.graph import Node
 from hgmem.recall.candidates import Mask
 from hgmem.recall.index.encoding import Values
-from hgmem.recall.ranker import NEAR_ENOUGH, PATIENCE, Ranker
+from hgmem.recall.ranker import NEAR_ENOUGH, PATIENCE, Network
 
 Leaders = Mapping[str, float]
 """Hashes of the best messages for a query, as a unit vector. It recognises the query without keeping its words."""
@@ -22,7 +22,8 @@ _RIVALS = 40
 _REMEMBERED = 300
 _PULL, _SURENESS_PULL = 1500.0, 5.0
 _CHANCE = 6.0  # the squared z-score that one signal among dozens reaches by luck
-_SALIENT, _OVERLOOKED, _ASKED_AGAIN, _SAME_NEED = 0.05, 0.7, 4.0, 0.7
+_SALIENT, _OVERLOOKED, _ASKED_AGAIN = 0.05, 0.7, 0.5
+_LIKE_NEED, _SAME_NEED = 0.7, 0.98  # cosines between two queries' leaders
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +44,7 @@ def record(signals: Mapping[str, Values], gates: Mapping[str, float], leaders: L
         "useful": min(int(useful.sum()), _RIVALS),
         "leans": {name: round(lean, 3) for name, lean in gates.items() if lean},
         "leaders": {key: round(share, 3) for key, share in leaders.items()},
-        "signals": {name: values[kept].round(3).tolist() for name, values in signals.items() if values[kept].any()},
+        "signals": {name: values[kept].round(3).tolist() for name, values in signals.items()},
     }
     return json.dumps(lesson, separators=(",", ":"), sort_keys=True).encode()
 
@@ -54,7 +55,7 @@ class Habits:
     def __init__(self) -> None:
         self._nodes: dict[str, Node] = {}
         self._lessons: list[tuple[Node, dict[str, Any]]] | None = None
-        self._learned: tuple[Ranker, Values] | None = None
+        self._learned: tuple[Network, Values] | None = None
 
     def __bool__(self) -> bool:
         return bool(self._nodes)
@@ -72,22 +73,23 @@ class Habits:
         if self._nodes.pop(id_, None):
             self._lessons = self._learned = None
 
-    def adjustment(self, ranker: Ranker) -> Values:
-        """What to add to the ranker's weights for this user."""
-        if self._learned is None or self._learned[0] is not ranker:
-            self._learned = ranker, _fit(ranker, [lesson for _, lesson in self._latest()])
+    def adjustment(self, network: Network) -> Values:
+        """What to add to the network's linear weights for this user."""
+        if self._learned is None or self._learned[0] is not network:
+            self._learned = network, _fit(network, [lesson for _, lesson in self._latest()])
         return self._learned[1]
 
-    def favoured(self, leaders: Leaders, hashes: Mapping[str, str]) -> Values:
+    def favoured(self, leaders: Leaders, hashes: Mapping[str, str], logits: Values) -> Values:
         """Log-odds for each candidate, given as its id and hash, that was useful before.
 
-        It gains much for a like query. For any other it gains little, unless the ranker had overlooked it.
+        For the same query it goes to the top. For any other it gains little, unless the ranker had overlooked it.
         """
-        bonus = dict.fromkeys(hashes, 0.0)
+        bonus, behind = dict.fromkeys(hashes, 0.0), dict(zip(hashes, (logits.max() - logits).tolist(), strict=True))
         for node, lesson in self._latest():
             alike = sum(share * leaders.get(key, 0.0) for key, share in lesson["leaders"].items())
-            worth = _SALIENT + _ASKED_AGAIN * max(alike - _SAME_NEED, 0) / (1 - _SAME_NEED)
+            same = min(max(alike - _LIKE_NEED, 0) / (_SAME_NEED - _LIKE_NEED), 1)
             for id_ in hashes.keys() & node.others("FOUND_USEFUL"):
+                worth = _SALIENT + same * (behind[id_] + _ASKED_AGAIN)
                 bonus[id_] = max(bonus[id_], worth + _OVERLOOKED * (hashes[id_] not in lesson["leaders"]))
         return np.array(list(bonus.values()))
 
@@ -99,29 +101,31 @@ class Habits:
         return self._lessons
 
 
-def _fit(ranker: Ranker, lessons: list[dict[str, Any]]) -> Values:
+def _fit(network: Network, lessons: list[dict[str, Any]]) -> Values:
     """Newton's method on the loss that the shipped weights were fitted to, with a pull toward no change."""
     contests, starts, shares = [], [], []
     for lesson in lessons:
         if not lesson["signals"]:
             continue
         count, useful = len(next(iter(lesson["signals"].values()))), lesson["useful"]
-        matrix, weights = ranker.matrix(lesson["signals"], count), ranker.gated(lesson["leans"])
+        matrix = network.matrix(lesson["signals"], count)
+        logits = network.logits(matrix, lesson["leans"])
         for winner in range(min(useful, 5) if useful < count else 0):
             # Each rival less the useful message. A row of zeros is the useful message itself.
-            rivals = np.zeros((_RIVALS + 1, len(weights)))
+            rivals = np.zeros((_RIVALS + 1, matrix.shape[1]))
             rivals[1 : 1 + count - useful] = matrix[useful:] - matrix[winner]
             contests.append(rivals)
-            starts.append(np.where(np.arange(_RIVALS + 1) <= count - useful, rivals @ weights, -np.inf))
+            starts.append(np.full(_RIVALS + 1, -np.inf))
+            starts[-1][: 1 + count - useful] = 0, *(logits[useful:] - logits[winner])
             shares.append(1 / min(useful, 5))
     if not contests:
-        return np.zeros(len(ranker.names))
+        return np.zeros(len(network.names))
     # Hard questions and slips both say that the ranker is too sure of itself. A last column, the score, takes that
     # up first: it changes no order, and the signals are left to explain only what it cannot.
     start = np.array(starts)
     gaps = np.concatenate([contests, np.where(np.isfinite(start), start, 0)[..., None]], axis=2)
     start[:, 0] = np.log(NEAR_ENOUGH)
-    change, pull = np.zeros(gaps.shape[2]), np.append(np.full(len(ranker.names), 1e9), _SURENESS_PULL)
+    change, pull = np.zeros(gaps.shape[2]), np.append(np.full(len(network.names), 1e9), _SURENESS_PULL)
     for step in range(6):
         scores = start + gaps @ change
         chance = np.exp(scores - scores.max(axis=1, keepdims=True))

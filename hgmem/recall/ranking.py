@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hgmem.models.embedders import CrossEncoder
+from hgmem.recall import direct_lookup
 from hgmem.recall.candidates import Mask
 from hgmem.recall.features import signals
 from hgmem.recall.feedback import Habits, Leaders
 from hgmem.recall.index.arrays import Rows
 from hgmem.recall.index.encoding import Values
 from hgmem.recall.passages import excerpt
-from hgmem.recall.ranker import Ranker
+from hgmem.recall.ranker import Ranker, with_peers
 from hgmem.recall.scope import Scope
 
 CANDIDATES = 160
 
-_TOP = 20
+_REPLACED = 20
 _SOFTNESS = 3.0
 _BINDING = 3.0
 _RERANKED = 30
@@ -36,13 +37,14 @@ class Ranking:
     added: Mapping[str, Values]
     """The log-odds that each group of signals gave a message over the average candidate."""
     reading: signals.Features
+    """With the signals that compare the candidates."""
     order: Rows
     """Where each message is in `reading`."""
     leaders: Leaders
 
     def passages(self, rank: int) -> list[tuple[int, int, float]]:
         """Where each part of a message starts and stops, and how well it matches."""
-        return self.reading.pool.passages(int(self.order[rank]))
+        return self.reading.passages.of(int(self.order[rank]))
 
     def reasons(self, rank: int) -> dict[str, float]:
         """What each group added to one message, largest first."""
@@ -59,32 +61,46 @@ class Scorer:
     habits: Habits
     reranker: CrossEncoder | None
 
+    def read(
+        self, allowed: Mask, visible: Mask, favour: Mask | None = None, include: Sequence[int] = ()
+    ) -> tuple[Rows, signals.Features]:
+        """The candidates and their signals. Only the `visible` messages lend context to their neighbours."""
+        scope = self.scope
+        found = scope.matches.candidates(allowed, CANDIDATES, favour).tolist()
+        led = [*self._replaced(found[:_REPLACED], allowed).values(), *include]
+        if "graph" not in scope.request.without:
+            led += [row for row in direct_lookup.leads(scope) if allowed[row]]
+        extra = [row for row in dict.fromkeys(led) if row not in found]
+        kept = [row for place, row in enumerate(found) if place < CANDIDATES - len(extra) or row in led]
+        rows = np.array([*kept, *extra], np.intp)
+        return rows, signals.read(scope.matches, rows, visible)
+
     def rank(self, allowed: Mask, visible: Mask, *, favour: Mask | None = None, include: Sequence[int] = ()) -> Ranking:
-        """Rank the allowed messages. Only those `visible` lend context to their neighbours."""
-        log = self.scope.log
-        found = self.scope.matches.candidates(allowed, max(CANDIDATES, self.scope.request.top_k), favour).tolist()
-        replaced = self._replaced(found[: 2 * _TOP], allowed)
-        chosen = dict.fromkeys([*found[:CANDIDATES], *replaced.values(), *include])
-        rows, rest = np.array(list(chosen), np.intp), [row for row in found[CANDIDATES:] if row not in chosen]
-        reading = signals.read(self.scope.matches, rows, visible)
-        matrix = self.ranker.matrix(reading.signals, len(rows))
+        """Rank the allowed messages."""
+        log, request, network = self.scope.log, self.scope.request, self.ranker.final
+        rows, reading = self.read(allowed, visible, favour, include)
+        compared = with_peers(self.ranker.first, reading).items()
+        reading = replace(reading, signals={k: v for k, v in compared if k.partition(".")[0] not in request.without})
+        matrix = network.matrix(reading.signals, len(rows))
         added = self._weigh(matrix, reading)
         logits = np.sum(list(added.values()), axis=0)
         leaders = self._leaders(rows, logits)
-        if self.habits and "feedback" not in self.scope.request.without:
+        if self.habits and "feedback" not in request.without:
             hashes = dict(zip((log.ids[row] for row in rows.tolist()), self._hashes(rows), strict=True))
-            bonus = self.habits.favoured(leaders, hashes)
-            added["feedback"] = matrix @ self.habits.adjustment(self.ranker) + bonus
+            learned = (matrix - matrix.mean(axis=0)) @ self.habits.adjustment(network)
+            added["feedback"] = learned + self.habits.favoured(leaders, hashes, logits + learned)
             logits += added["feedback"]
         if self.reranker:
             added["reranker"] = self._rerank(self.reranker, rows, logits)
             logits += added["reranker"]
-        added["current"] = _lift(rows, logits, replaced)
+        added["current"] = _lift(rows, logits, self._replaced(rows[np.argsort(-logits)[:_REPLACED]].tolist(), allowed))
         logits = (logits + added["current"]).round(5)
         order = log.order(rows, logits)
         scores = self.ranker.confidence(reading.clues) * np.exp((logits[order] - logits.max()) / _SOFTNESS)
+        more = self.scope.matches.candidates(allowed, request.top_k, favour) if request.top_k > len(rows) >= CANDIDATES else rows
+        rest = more[~np.isin(more, rows)]
         return Ranking(
-            np.concatenate([rows[order], np.array(rest, np.intp)]),
+            np.concatenate([rows[order], rest]),
             np.concatenate([scores, scores[-1] / (2 + np.arange(len(rest)))]),
             {group: values[order] for group, values in added.items()},
             reading,
@@ -101,8 +117,8 @@ class Scorer:
         return [f"{digest >> 32:08x}" for digest in self.scope.log["digest"][rows].tolist()]
 
     def _weigh(self, matrix: Values, reading: signals.Features) -> dict[str, Values]:
-        groups = np.array([name.partition(".")[0] for name in self.ranker.names])
-        weighed = matrix * self.ranker.gated(reading.gates)
+        groups = np.array([name.partition(".")[0] for name in self.ranker.final.names])
+        weighed = self.ranker.final.shares(matrix, reading.gates)
         added = {group: weighed[:, groups == group].sum(axis=1) for group in signals.GROUPS}
         # To overlook an allergy costs more than to overlook a taste, which no fit to equal labels can know.
         added["preferences"] += _BINDING * reading.signals.get("preferences.binding", 0)
@@ -138,6 +154,6 @@ def _lift(rows: Rows, logits: Values, replaced: Mapping[int, int]) -> Values:
     """What puts each current message just above the ones it replaced."""
     place, lift = {row: i for i, row in enumerate(rows.tolist())}, np.zeros(len(rows))
     for old, new in replaced.items():
-        if old != new:
+        if old != new and new in place:
             lift[place[new]] = max(lift[place[new]], logits[place[old]] + 0.1 - logits[place[new]])
     return lift

@@ -111,6 +111,14 @@ def test_own_questions_are_asked_of_the_store_and_beat_the_baselines(sample_stor
     assert firsts["default mix"] > firsts["fusion"]
 
 
+def test_those_questions_are_not_among_the_rankers_own():
+    assert "everyday" not in json.loads(ranker.WEIGHTS.read_text())["fitted_on"]
+    taught = "".join(path.read_text() for path in (EVERYDAY.parents[2] / "training/ranker").rglob("*.[tj][xs]*"))
+    said = [one["content"] for one in sets.load(EVERYDAY)[0].messages if len(one["content"]) > 40]
+    assert said
+    assert [text for text in said if text in taught] == []
+
+
 def test_a_file_of_labelled_memories_scores_extraction(tmp_path, published):
     wanted = [{"keys": ["Porto"], "layer": "fact"}, {"keys": ["trombone"]}]
     path = tmp_path / "labelled.jsonl"
@@ -131,14 +139,28 @@ def test_lifelong_runs(published, tmp_path):
     assert (tmp_path / "plot.png").stat().st_size > 5000
 
 
+def test_feedback_on_some_questions_helps_with_their_rewordings(tmp_path):
+    """The wanted message is never the obvious one, so only feedback can put it first."""
+    said = [f"I bought a {thing} today." for thing in THINGS] + [f"The {thing} was a waste." for thing in THINGS]
+    messages = [{"id": text, "content": text, "conversation": text} for text in said]
+    forms = ("When did I buy a {}?", "When did I buy the {}?", "When did I buy my {}?", "When was the {} bought?")
+    questions = [
+        {"text": form.format(one), "evidence": [f"The {one} was a waste."]} for one in THINGS for form in forms
+    ]
+    (tmp_path / "odd.json").write_text(json.dumps({"messages": messages, "questions": questions}))
+    recalls = run(tmp_path / "odd.json", "--feedback", "-k", 1, "--json")["odd"]
+    assert recalls["right"] > recalls["none"] + 0.3
+    assert recalls["a fifth wrong"] > recalls["none"]
+
+
 def test_fitting_writes_weights_for_the_signals_that_ship(published, tmp_path):
     scores = run(published, "--fit", tmp_path / "weights.json", "-k", 1, "--json")["pairs"]
     fitted = ranker.parse((tmp_path / "weights.json").read_text())
     assert scores[0]["recall"] == 1
     for kind, shipped in ranker.shipped().items():
-        assert (fitted[kind].names, list(fitted[kind].weights)) == (
-            shipped.names,
-            list(shipped.weights),
+        assert (fitted[kind].final.names, list(fitted[kind].final.gates)) == (
+            shipped.final.names,
+            list(shipped.final.gates),
         )
         assert list(fitted[kind].relevance) == list(shipped.relevance)
 

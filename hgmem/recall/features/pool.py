@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,20 @@ CROWD = 100
 REACH = 4
 _SAME_WORD = 0.6
 _BLOCK = 256  # sketches unpacked at a time, so that they stay in the processor's cache
+
+
+class Passages(NamedTuple):
+    """The embedded parts of the pool's messages."""
+
+    owners: Rows
+    starts: Rows
+    stops: Rows
+    matches: Values
+
+    def of(self, place: int) -> list[tuple[int, int, float]]:
+        """Where each part of one message starts and stops, and how well it matches."""
+        own = slice(*self.owners.searchsorted([place, place + 1]))
+        return list(zip(self.starts[own].tolist(), self.stops[own].tolist(), self.matches[own].tolist(), strict=True))
 
 
 class Pool:
@@ -61,6 +75,8 @@ class Pool:
                 matches.scaled(query.areas @ query.vector), matches.scaled(details.vectors @ query.areas.T)
             )
         wish = np.arange(len(parts)) - self._firsts[details.owners] < log["wishes"][self.rows][details.owners]
+        self.wish = self._best(matches.scaled(details.vectors @ matches.probe) * wish)
+        """How well a preference that it states matches."""
         self.area, self.wish_area = self._best(area), self._best(area * wish)
         """How far it, and a preference that it states, lie in the area of life that advice is wanted on."""
 
@@ -76,7 +92,7 @@ class Pool:
         self.nearest, self.instances = self._best(nearest), self._best(instances)
         """For each of the query's words, the likeness of the message's nearest word to it, and to its instances."""
         by_part = 0.5 * parts + nearest @ weights
-        self._passages = details.starts, details.stops, by_part
+        self.passages = Passages(details.owners, details.starts, details.stops, by_part)
         by_part = np.maximum(by_part - _usual(by_part, 1.5), 0)
         self.moods = {mood: self._best(by_part * (details.moods == code)) for code, mood in enumerate(MOODS)}
         """How well its questions match, and its statements of each kind."""
@@ -87,11 +103,6 @@ class Pool:
         match = np.append(np.maximum(match[:-1] - _usual(match[:count], 2.5) + 0.1, 0), 0)
         self.match: Values = match / max(match[:count].max(), 0.1)
         """A rough blend of all the above, 1 for the best candidate."""
-
-    def passages(self, place: int) -> list[tuple[int, int, float]]:
-        """Where each part of a candidate starts and stops, and how well it matches."""
-        own = slice(self._firsts[place], self._firsts[place + 1] if place + 1 < len(self._firsts) else None)
-        return list(zip(*(column[own].tolist() for column in self._passages), strict=True))
 
     def _best(self, by_part: NDArray[Any]) -> Values:
         return np.concatenate([np.maximum.reduceat(by_part, self._firsts), np.zeros((1, *by_part.shape[1:]))])

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from hgmem.recall.candidates import Mask, Matches
-from hgmem.recall.features import pagerank
-from hgmem.recall.features.pool import CROWD, EARLIER, HEARD, REACH, SELF, Pool, background
+from hgmem.recall.features import graph
+from hgmem.recall.features.peers import Peers
+from hgmem.recall.features.pool import CROWD, EARLIER, HEARD, REACH, REPLY, SELF, Passages, Pool, background
 from hgmem.recall.index.arrays import Rows
 from hgmem.recall.index.encoding import TRAITS, Floats, Values, unit
 
@@ -35,7 +36,8 @@ class Features:
     """From 0 to 1, how far the conversation and the query are of each kind."""
     clues: Mapping[str, float]
     """How good the best matches are, in absolute terms."""
-    pool: Pool
+    passages: Passages
+    peers: Peers
 
 
 def read(matches: Matches, rows: Rows, visible: Mask) -> Features:
@@ -48,7 +50,7 @@ def read(matches: Matches, rows: Rows, visible: Mask) -> Features:
         if group not in matches.without
         for name, values in compute().items()
     }
-    return Features(signals, reader.gates(), reader.clues(), reader.pool)
+    return Features(signals, reader.gates(), reader.clues(), reader.pool.passages, reader.peers())
 
 
 class _Reader:
@@ -110,6 +112,8 @@ class _Reader:
             "last": found[:, -1:].sum(axis=1) * 3 / max(len(weights), 3),
             "striking": np.tanh(unusual - 2) @ weights,
             "instances": np.tanh(_standard(self.pool.instances[self.own])) @ weights,
+            "instances_raw": self.pool.instances[self.own] @ weights,
+            "best": unusual.max(axis=1, initial=0),
         }
 
     def neighbours(self) -> Group:
@@ -119,8 +123,8 @@ class _Reader:
         faded = (pool.nearest[pool.nearby] * np.exp(-steps / 12)[..., None]).max(axis=(0, 1))
         mine = (pool.speaker[pool.nearby] == pool.speaker[own]) & (pool.nearby < len(pool.rows))
         asked = pool.moods["asks"][pool.nearby[0]] * ~mine[0] * np.exp(-steps / 6)
-        usual = vectors[:-1].mean(axis=0)
-        follows = (unit(vectors[own] - usual) * unit(vectors[around[HEARD]] - usual)).sum(axis=1) * self._crowd**2
+        centred = unit(vectors - vectors[:-1].mean(axis=0))
+        follows = (centred[own] * centred[around[HEARD]]).sum(axis=1) * self._crowd**2
         return {
             "passage": self.matches.scaled(unit(passage) @ self.matches.probe),
             "passage_words": np.maximum(faded, pool.nearest[own]) @ self.weights,
@@ -129,6 +133,16 @@ class _Reader:
             "asked_lately": asked.max(axis=0),
             "shown": pool.moods["plain"][around[HEARD]],
             "follows": follows * (around[HEARD] < len(pool.rows)),
+            "heard_words": pool.nearest[around[HEARD]] @ self.weights,
+            "earlier_words": pool.nearest[around[EARLIER]] @ self.weights,
+            "window_words": pool.nearest[pool.nearby].max(axis=(0, 1)) @ self.weights,
+            "goes_on": (centred[own] * centred[around[EARLIER]]).sum(axis=1)
+            * (around[EARLIER] < len(pool.rows))
+            * self._crowd**2,
+            "taken_up": (centred[own] * centred[around[REPLY]]).sum(axis=1)
+            * (around[REPLY] < len(pool.rows))
+            * self._crowd**2,
+            "reply_match": pool.match[around[REPLY]],
             "continues": mine[0, 0],
             "continued": mine[1, 0],
         }
@@ -142,9 +156,8 @@ class _Reader:
             signals[f"{column}_best"] = np.maximum.reduceat(pool.match[order], firsts)[own]
             signals[f"{column}_words"] = (np.maximum.reduceat(pool.nearest[order], firsts) @ self.weights)[own]
         # News tends to come first, and what follows only comments.
-        opening = np.full(len(log.sittings), np.iinfo(np.int32).max, np.int32)
-        np.minimum.at(opening, log["sitting"], log["position"])
-        return signals | {"opening": 1 / (1 + (log["position"][self.rows] - opening[log["sitting"][self.rows]]) // 2)}
+        before = np.append(log["sitting"][pool.rows], -1)[pool.nearby[0]] == log["sitting"][self.rows]
+        return signals | {"opens": 1 / (1 + before.sum(axis=0) // 2)}
 
     def speaker(self) -> Group:
         to_subject = ~self.by_subject & bool(self.query.who.speakers)
@@ -171,17 +184,16 @@ class _Reader:
         }
 
     def graph(self) -> Group:
-        """Relevance spread from the best matches: along the graph's edges, and to messages that are much alike."""
-        seeds = np.exp(6 * (self.match + 0.3 * self.by_subject + 0.5 * np.exp(-np.abs(self.days_after) / 10)))
-        seeds /= seeds.sum()
-        rank = pagerank.pagerank(pagerank.weave(self.rows, self.log, self.matches.knowledge), seeds)
-        sitting = self.log["sitting"][self.rows]
-        return {
-            "named": self.matches.named[self.rows],
-            "pagerank": np.sqrt(np.maximum(rank - (1 - pagerank.DAMPING) * seeds, 0)),
-            "alike": self._likeness @ seeds,
-            "alike_elsewhere": (self._likeness * (sitting != sitting[:, None])) @ seeds,
-        }
+        return self._neighbourhood.signals
+
+    def peers(self) -> Peers:
+        columns = (self.log[name][self.rows] for name in ("speaker", "sitting", "position", "at"))
+        hubs = {kind: self._neighbourhood.edges(kind) for kind in graph.HUBS if "graph" not in self.matches.without}
+        return Peers(self._likeness, *columns, hubs)
+
+    @cached_property
+    def _neighbourhood(self) -> graph.Neighbourhood:
+        return graph.Neighbourhood(self.matches, self.rows)
 
     def preferences(self) -> Group:
         stated, advice = self.log["wishes"][self.rows] > 0, self._wants("advice")
@@ -189,11 +201,14 @@ class _Reader:
             "stated": stated,
             "asked_for": stated & self._wants("likes"),
             "for_advice": stated & advice,
-            "match": self.matches.wish[self.rows] * advice,
-            "for_task": self.matches.wish[self.rows] * self._wants("task"),
+            "match": self.pool.wish[self.own] * advice,
+            "for_task": self.pool.wish[self.own] * self._wants("task"),
             "area": self.pool.area[self.own],
             "in_area": self.pool.wish_area[self.own],
             "binding": self.pool.wish_area[self.own] * self.has["constraints"],
+            "instruction": self.has["instructions"],
+            "instruction_match": self.has["instructions"] * self.match,
+            "wish_match": self.pool.wish[self.own],
             "against": (self.has["dislikes"] | self.has["constraints"]) & advice,
         }
 
@@ -208,6 +223,7 @@ class _Reader:
                 for name in ("first_person", "second_person", "past", "names")
             },
             **{name: has[name] for name in ("dates", "facts", "events", "ends_asking")},
+            "match": self.match,
             "rarity": self.log.rarity(self.rows) * self.by_person,
             "repeated": np.sort(self._likeness, axis=1)[:, -5:].mean(axis=1),
             "generic": vectors @ unit(vectors.mean(axis=0)) * self._crowd,
@@ -221,7 +237,29 @@ class _Reader:
             "always": 1.0,
             "assistant": min(1.0, 2.5 * float(self.log["assistant"][self.pool.rows].mean())),
             "bursts": self._bursts(),
-            **{want: float(self._wants(want)) for want in ("advice", "all", "plural", "past", "when", "keywords")},
+            **{
+                want: float(self._wants(want))
+                for want in (
+                    "advice",
+                    "all",
+                    "plural",
+                    "past",
+                    "when",
+                    "keywords",
+                    "task",
+                    "overview",
+                    "order",
+                    "reply",
+                    "former",
+                )
+            },
+            "small": 1 - self._crowd,
+            "alone": float(len(set(self.pool.speaker[:-1].tolist())) == 1),
+            "several": float(len(self.query.who.subjects) > 1),
+            "wordy": float(np.log1p(np.median(self.traits["words"][self.by_person]))) / 4
+            if self.by_person.any()
+            else 0.0,
+            "how": float(self.query.text.lower().startswith(("how do", "how did", "why", "how does"))),
             "familiar": self.matches.expected.familiarity if self.matches.expected else 0.0,
             "dated": float(bool(self.query.days)),
             "short": 1 / max(len(self.weights), 1),

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+
+import numpy as np
 
 from hgmem import ontology
 from hgmem.graph import Node
 from hgmem.recall import validity
 from hgmem.recall.index.knowledge import Knowledge
-from hgmem.recall.index.log import Log
+from hgmem.recall.index.log import NOBODY, Log
 from hgmem.recall.visibility import Visibility
 from hgmem.text import words
 from hgmem.text.words import Word
@@ -22,6 +25,8 @@ BEINGS = ("person", "pet")
 
 _MOST = 48
 _MOST_SPEAKERS = 6
+_MOST_NAMINGS = 5000
+_GREETING = "hi|hey|hello|morning|evening|night|bye|thanks|thank you"
 _AGREEMENT = (
     *(("I(?: I)+", "I"), ("I and you", "we"), ("I my|his|her|their", "my")),
     *(("does I", "do I"), ("has I", "have I"), ("is I", "am I")),
@@ -55,7 +60,10 @@ def named(text: str, log: Log, knowledge: Knowledge, visibility: Visibility, *, 
     found = list(words.split(text))
     said = {word for word, _, _ in found}
     voices = sorted(voice for voice, count in log.voices.items() if count)
-    names, owners = _speakers_named(text, found, log, knowledge, voices), [one.id for one in knowledge.tagged("owner")]
+    names, owners = (
+        _speakers_named(text, found, log, knowledge, voices, visibility),
+        [one.id for one in knowledge.tagged("owner")],
+    )
     subjects = [entity for entities in names.values() for entity in entities]
     subjects = list(dict.fromkeys(subjects + owners * (personal or not said.isdisjoint(words.FIRST_PERSON))))
     entities = {entity.id: entity for entity in _entities_named(found, knowledge) if entity.id not in subjects}
@@ -122,7 +130,12 @@ def restated(text: str, names: Mapping[Word, list[str]]) -> str:
 
 
 def _speakers_named(
-    text: str, found: Sequence[Word], log: Log, knowledge: Knowledge, voices: Sequence[tuple[str, int]]
+    text: str,
+    found: Sequence[Word],
+    log: Log,
+    knowledge: Knowledge,
+    voices: Sequence[tuple[str, int]],
+    visibility: Visibility,
 ) -> dict[Word, list[str]]:
     """The words that name a speaker, exactly or nearly, each with the speaker's entity."""
     labels = list(log.speakers)
@@ -137,9 +150,29 @@ def _speakers_named(
         capital = text[start].isupper() and (start > 0 or word not in words.STOP)
         if word in known and (capital or word not in words.STOP):
             named[word, start, stop] = known[word]
-        elif capital and word not in words.STOP and (name := _nearest(word, known, knowledge)):
-            named[word, start, stop] = known[name]
+        elif capital and word not in words.STOP:
+            if name := _nearest(word, known, knowledge):
+                named[word, start, stop] = known[name]
+            elif start and (called := _answers_to(text[start:stop].removesuffix("'s"), log, visibility)) is not None:
+                named[word, start, stop] = [entity for entity, code in voices if code == called]
     return named
+
+
+def _answers_to(name: str, log: Log, visibility: Visibility) -> int | None:
+    """The speaker whom others address by a name that is not their label, as in "Thanks, Kate!"."""
+    rows = log.postings.find(words.term(words.plain(name)))[0]
+    if len(rows) > _MOST_NAMINGS:
+        return None
+    rows = rows[(log.before[rows] != NOBODY) & ~log["assistant"][rows] & ~log["assistant"][log.before[rows]]]
+    rows = rows[log["speaker"][rows] != log["speaker"][log.before[rows]]]
+    rows = rows if visibility.messages is None else rows[visibility.messages[rows]]
+    rows = rows[log.order(rows, np.zeros(len(rows)))[:_MOST]]
+    address = re.compile(rf"(?:\b(?i:{_GREETING}),? |, ){re.escape(name)}(?:[!.,?]|$)", re.MULTILINE)
+    addressed = [
+        int(log["speaker"][log.before[row]]) for row in rows.tolist() if address.search(log.props[row]["text"])
+    ]
+    [(code, count)] = Counter(addressed).most_common(1) or [(0, 0)]
+    return code if count >= max(2, len(rows) / 4, 0.75 * len(addressed)) else None
 
 
 def _nearest(word: str, names: dict[str, list[str]], knowledge: Knowledge) -> str:
