@@ -46,15 +46,15 @@ def find(scorer: Scorer) -> Iterator[Found]:
     scope, favour = scorer.scope, None
     if scope.layers <= _ITEM_TRAITS.keys():
         traits = [TRAITS.index(trait) for layer in scope.layers for trait in _ITEM_TRAITS[layer]]
-        favour = scope.log["traits"][:, traits].sum(axis=1) > 0
+        favour = np.logical_or.reduce([scope.log["traits"][:, trait] for trait in traits])
     ranking = scorer.rank(scope.allowed, scope.visible, favour=favour) if scope.allowed.any() else None
     found = list(_messages(scope, ranking)) if ranking and "message" in scope.layers else []
     if scope.layers == {"message"}:
         return iter(found)
     if not scope.layers.isdisjoint(_ITEM_TRAITS) and scope.placed.any():
         # What held at one date may have been said at another.
-        same = ranking if (scope.allowed == scope.placed).all() else None
-        found += _items(scope, same or scorer.rank(scope.placed, np.ones_like(scope.placed), favour=favour))
+        dated = any((scope.request.as_of, scope.request.since, scope.request.until))
+        found += _items(scope, ranking if ranking and not dated else scorer.rank(scope.placed, scope.placed, favour=favour))
     found += [*(_digests(scope, ranking) if ranking else ()), *_profiles(scope)]
     lookup = direct_lookup.look_up(scope)
     answers = lookup.nodes if lookup.outright else ()
@@ -65,7 +65,7 @@ def find(scorer: Scorer) -> Iterator[Found]:
 
 def _messages(scope: Scope, ranking: Ranking) -> Iterator[Found]:
     """In a mix, a message does not bring back what the user has said is wrong."""
-    wrong = filter(validity.withdrawn, scope.knowledge.tagged("corrected") if len(scope.layers) > 1 else ())
+    wrong = scope.knowledge.tagged("withdrawn") if len(scope.layers) > 1 else ()
     disowned = {row: item for item in wrong for row in scope.evidence(item).tolist()}
     for rank, (row, score) in enumerate(zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True)):
         if row not in disowned or scope.matches.fit(disowned[row], row) < 0.5:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hgmem.graph import Node
 from hgmem.models.embedders import CrossEncoder
 from hgmem.recall import direct_lookup
 from hgmem.recall.candidates import Mask
@@ -17,6 +18,7 @@ from hgmem.recall.index.encoding import Values
 from hgmem.recall.passages import excerpt
 from hgmem.recall.ranker import Ranker, with_peers
 from hgmem.recall.scope import Scope
+from hgmem.text import words
 
 CANDIDATES = 160
 
@@ -143,11 +145,16 @@ class Scorer:
         for row in rows:
             for item in knowledge.holders("EVIDENCE", log.ids[row]):
                 new = self.scope.successor(item)
-                if new and matches.fit(item, row) >= 0.5:
+                if new and matches.fit(item, row) >= 0.5 and not self._sought(item):
                     said = np.array([log.row[id_] for id_ in new.others("EVIDENCE") if id_ in log.row], np.intp)
                     if len(said := said[allowed[said]]):
                         replaced[row] = int(said[log.order(said, log.vectors.take(said) @ matches.probe)[0]])
         return replaced
+
+    def _sought(self, item: Node) -> bool:
+        """The query is a search for the item's own value, and no question."""
+        value, query = words.terms(item.props.get("value", "")), self.scope.query
+        return "keywords" in query.wants and bool(value) and value <= set(query.terms)
 
 
 def _lift(rows: Rows, logits: Values, replaced: Mapping[int, int]) -> Values:

@@ -27,7 +27,7 @@ def test_a_useful_hit_rises_and_a_reset_undoes_it(own_tessa):
     own_tessa.feedback("running", "tessa", useful=[before[5].id])
     after = ask(own_tessa, "running")
     place = [hit.id for hit in after].index(before[5].id)
-    assert place < 5
+    assert place == 0
     assert after[place].why.signals["feedback"] > 0
     own_tessa.reset_feedback("tessa")
     assert ask(own_tessa, "running") == before
@@ -72,7 +72,7 @@ def test_lessons_count_in_any_order_and_outlive_a_change_of_signals(tessa):
     def learned(lessons):
         habits = Habits()
         habits.put(Node(id_, "Feedback", {}, (Link("FOUND_USEFUL", "msg_1"),), data=data) for id_, data in lessons)
-        return habits.adjustment(shipped()["words"])
+        return habits.adjustment(shipped()["words"].final)
 
     lessons = [(query, lesson(tessa, query, [ask(tessa, query)[3].id]).data) for query in TOPICS[:3]]
     assert np.array_equal(learned(lessons), learned(lessons[::-1]))
@@ -80,3 +80,15 @@ def test_lessons_count_in_any_order_and_outlive_a_change_of_signals(tessa):
     renamed = learned([(id_, data.replace(b"keywords.", b"retired.")) for id_, data in lessons])
     assert renamed.any()
     assert np.isfinite(renamed).all()
+
+
+def test_feedback_stored_by_the_first_release_still_counts():
+    """Its lessons name signals and gates that have since gone, and lack the newer ones."""
+    signals = {"speaker.assistant": [1.0, 0.0, 0.0], "graph.pagerank": [0.1, 0.3, 0.0], "keywords.cover": [0.5, 1, 1]}
+    old = {"version": 1, "useful": 1, "leans": {"always": 1, "gone": 1}, "leaders": {"ab": 1.0}, "signals": signals}
+    habits, network = Habits(), shipped()["words"].final
+    links = (Link("FOUND_USEFUL", "msg_1"),)
+    habits.put(Node(f"fbk_{i}", "Feedback", {}, links, data=json.dumps(old).encode()) for i in range(12))
+    assert habits.adjustment(network)[network.names.index("speaker.assistant")] > 0
+    logits = np.array([0.0, 5.0])
+    assert (logits + habits.favoured({"ab": 1.0}, {"msg_1": "cd", "msg_2": "ab"}, logits)).argmax() == 0

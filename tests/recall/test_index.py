@@ -2,7 +2,6 @@ import random
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-import networkx as nx
 import numpy as np
 import pytest
 
@@ -12,7 +11,6 @@ from hgmem.filters import Where
 from hgmem.graph import Head
 from hgmem.models import embedders
 from hgmem.recall import Index, Request, encode
-from hgmem.recall.features import pagerank
 from hgmem.recall.index.encoding import POSTING
 from hgmem.recall.index.log import Log
 from hgmem.recall.index.postings import Postings
@@ -174,13 +172,3 @@ def test_postings_survive_merging():
         holders = [row for row in expected if expected[row] == term]
         assert sorted(postings.find(term)[0].tolist()) == holders
         assert postings.count(np.array([term])) == len(holders)
-
-
-def test_pagerank_agrees_with_networkx():
-    edges = [(0, 0), (1, 0), (1, 1), (2, 1), (3, 1), (3, 2), (0, 2)]
-    members, hubs = np.array(edges).T
-    seeds = np.array([0.7, 0.0, 0.3, 0.0])
-    ours = pagerank.pagerank(pagerank.Web(members, hubs, list("abc"), np.bincount(hubs).astype(float)), seeds, steps=40)
-    graph = nx.Graph((member, f"hub{hub}") for member, hub in edges)
-    theirs = nx.pagerank(graph, pagerank.DAMPING, dict(enumerate(seeds)), tol=1e-10)
-    assert ours == pytest.approx([theirs[member] for member in range(4)], abs=1e-6)

@@ -66,7 +66,9 @@ def named(text: str, log: Log, knowledge: Knowledge, visibility: Visibility, *, 
     )
     subjects = [entity for entities in names.values() for entity in entities]
     subjects = list(dict.fromkeys(subjects + owners * (personal or not said.isdisjoint(words.FIRST_PERSON))))
-    entities = {entity.id: entity for entity in _entities_named(found, knowledge) if entity.id not in subjects}
+    taken = {*subjects, *(word for word, _, _ in names)}
+    others = _entities_named(found, knowledge)
+    entities = {one.id: one for one in others if taken.isdisjoint((one.id, words.plain(one.props["name"])))}
     outright = {id_: one for id_, one in entities.items() if set(words.plain(one.props["name"]).split()) <= said}
     if visibility.messages is not None:  # an alias may come of a hidden message
         entities = outright
