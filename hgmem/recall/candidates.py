@@ -100,7 +100,7 @@ class Matches:
         rows = self._shortlist.rows(allowed, count, self._favoured(favour))
         score = self._with_context(rows) + on("graph") * self.named[rows]
         score += on("speaker") * 0.5 * np.isin(log["speaker"][rows], query.who.speakers)
-        if "reply" not in query.wants:
+        if query.wants.isdisjoint(("reply", "overview")):
             score -= on("speaker") * 0.3 * log["assistant"][rows]
         if query.days and on("time"):
             said, dated = self.timing(rows)

@@ -54,7 +54,9 @@ def find(scorer: Scorer) -> Iterator[Found]:
     if not scope.layers.isdisjoint(_ITEM_TRAITS) and scope.placed.any():
         # What held at one date may have been said at another.
         dated = any((scope.request.as_of, scope.request.since, scope.request.until))
-        found += _items(scope, ranking if ranking and not dated else scorer.rank(scope.placed, scope.placed, favour=favour))
+        found += _items(
+            scope, ranking if ranking and not dated else scorer.rank(scope.placed, scope.placed, favour=favour)
+        )
     found += [*(_digests(scope, ranking) if ranking else ()), *_profiles(scope)]
     lookup = direct_lookup.look_up(scope)
     answers = lookup.nodes if lookup.outright else ()

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 import re
 import zlib
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
+
+import numpy as np
 
 from hgmem.graph import Node
 from hgmem.recall import validity
@@ -18,9 +21,26 @@ from hgmem.recall.ranking import Ranking
 from hgmem.recall.scope import Scope
 from hgmem.text import words
 
-P = dict(floor=0.03, power=3.0, sharp=2.0, ask=0.5, gist=0.7, over=30, mass=0.5, carry=0.7, lex=1.0, short=40)
+P = dict(
+    floor=0.03,
+    power=3.0,
+    sharp=2.0,
+    ask=0.5,
+    gist=0.7,
+    over=30,
+    mass=0.5,
+    carry=0.7,
+    lex=1.0,
+    short=40,
+    idf=1,
+    item=1.0,
+    name=1.0,
+    novel=0.0,
+    longest=280,
+)
 _LONGEST = 280
 _MOST_SENTENCES = 12
+_NAMED = re.compile(r"[a-z] [\"(]?[A-Z][a-z]|\d")
 _CODE = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 
 
@@ -50,8 +70,29 @@ def offers(
         for sentence in message.sentences(ranking.passages(rank)):
             if lines := message.lines(sentence, stated):
                 length = sum(len(line.text) for line in lines) + P["over"]
-                found.append((odds * sentence.share * (len(sentence.terms) + 1) ** P["mass"] / length, lines))
-    return (lines for _, lines in sorted(found, key=lambda offer: -offer[0]))
+                found.append((odds * sentence.share / length, sentence.terms, lines))
+    news = _rarities({term for _, terms, _ in found for term in terms}, scope)
+
+    def worth(offer):
+        return offer[0] * (0.5 + sum(news[term] for term in offer[1])) ** P["mass"]
+
+    heap = [(-worth(offer), place) for place, offer in enumerate(found)]
+    heapq.heapify(heap)
+    while heap:
+        _, place = heapq.heappop(heap)
+        if heap and (now := -worth(found[place])) > heap[0][0]:
+            heapq.heappush(heap, (now, place))
+            continue
+        yield found[place][2]
+        for term in found[place][1]:
+            news[term] *= 1 - P["novel"]
+
+
+def _rarities(terms: set[int], scope: Scope) -> dict[int, float]:
+    """From 0 to 1, how seldom each term is used."""
+    log, listed = scope.log, sorted(terms)
+    counts = np.maximum(log.postings.count(np.array(listed, np.uint32)), 1)
+    return dict(zip(listed, ((1 - np.log(counts) / np.log(log.count + 20)) ** P["idf"]).tolist(), strict=True))
 
 
 def item_line(item: Node, scope: Scope) -> Line:
@@ -87,7 +128,7 @@ class _Message:
         """Its best sentences, given how well each of its embedded parts matches."""
         text, importance = self._text, self._scope.matches.importance
         code = [match.span() for match in _CODE.finditer(text)]
-        spans, scores, held, last = stretches(text, _LONGEST), list[float](), [], -math.inf
+        spans, scores, held, last = stretches(text, P["longest"]), list[float](), [], -math.inf
         for start, stop in spans:
             held.append(terms := words.terms(text[start:stop]))
             meant = max((match for first, end, match in passages if first < stop and start < end), default=0.0)
@@ -95,6 +136,9 @@ class _Message:
             score = max(own, P["carry"] * last + (1 - P["carry"]) * own)
             if text[start:stop].rstrip().endswith("?") or any(first <= start < end for first, end in code):
                 score += math.log(P["ask"])
+            said = text[start:stop].strip()
+            score += math.log(P["item"]) * any(evidence in said or said in evidence for _, evidence in self._items)
+            score += math.log(P["name"]) * bool(_NAMED.search(said))
             scores.append(score if terms or len(spans) == 1 else -math.inf)
             last = own
         if not (best := sorted((i for i in range(len(spans)) if scores[i] > -math.inf), key=lambda i: -scores[i])):

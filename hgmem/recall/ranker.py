@@ -38,7 +38,9 @@ class Network:
     def from_json(cls, data: Mapping[str, Any]) -> Network:
         table = np.array(list(data["signals"].values()))
         gates = {name: np.array(shifts) for name, shifts in data["gates"].items()}
-        return cls(tuple(data["signals"]), table[:, 0], table[:, 1], table[:, 2], table[:, 3:], gates, np.array(data["output"]))
+        return cls(
+            tuple(data["signals"]), table[:, 0], table[:, 1], table[:, 2], table[:, 3:], gates, np.array(data["output"])
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Each signal's row is its mean, its scale, its linear weight and its weights for the units."""

@@ -99,7 +99,11 @@ class Scorer:
         logits = (logits + added["current"]).round(5)
         order = log.order(rows, logits)
         scores = self.ranker.confidence(reading.clues) * np.exp((logits[order] - logits.max()) / _SOFTNESS)
-        more = self.scope.matches.candidates(allowed, request.top_k, favour) if request.top_k > len(rows) >= CANDIDATES else rows
+        more = (
+            self.scope.matches.candidates(allowed, request.top_k, favour)
+            if request.top_k > len(rows) >= CANDIDATES
+            else rows
+        )
         rest = more[~np.isin(more, rows)]
         return Ranking(
             np.concatenate([rows[order], rest]),

@@ -56,8 +56,7 @@ class Pool:
         self.vectors = np.concatenate([log.vectors.take(self.rows), np.zeros((1, log.dimension), np.float32)])
         self.whole = np.append(matches.scaled(self.vectors[:-1] @ query.vector), 0)
 
-        self.sections = np.concatenate([matches.sections(self.rows), np.zeros((1, len(weights)), np.uint8)])
-        self.exact: Values = np.sign(self.sections).astype(float)
+        self.exact: Values = np.concatenate([matches.sections(self.rows) > 0, np.zeros((1, len(weights)))])
         """Whether each message holds each of the query's terms."""
 
         details = log.blobs.details(self.rows)
@@ -75,10 +74,11 @@ class Pool:
                 matches.scaled(query.areas @ query.vector), matches.scaled(details.vectors @ query.areas.T)
             )
         wish = np.arange(len(parts)) - self._firsts[details.owners] < log["wishes"][self.rows][details.owners]
-        self.wish = self._best(matches.scaled(details.vectors @ matches.probe) * wish)
+        probed = matches.scaled(details.vectors @ matches.probe)
+        self.wish = self._best(probed * wish)
         """How well a preference that it states matches."""
-        self.area, self.wish_area = self._best(area), self._best(area * wish)
-        """How far it, and a preference that it states, lie in the area of life that advice is wanted on."""
+        self.wish_area = self._best(area * wish)
+        """How far a preference that it states lies in the area of life that advice is wanted on."""
 
         nearest = _SAME_WORD * self.exact[details.owners]
         instances = np.zeros_like(nearest)
@@ -94,11 +94,11 @@ class Pool:
         by_part = 0.5 * parts + nearest @ weights
         self.passages = Passages(details.owners, details.starts, details.stops, by_part)
         by_part = np.maximum(by_part - _usual(by_part, 1.5), 0)
-        self.moods = {mood: self._best(by_part * (details.moods == code)) for code, mood in enumerate(MOODS)}
-        """How well its questions match, and its statements of each kind."""
+        self.moods = {mood: self._best(by_part * (details.moods == code)) for code, mood in enumerate(MOODS[:2])}
+        """How well its questions match, and what it says of its speaker."""
 
         count = len(candidates)
-        meaning = self._best(matches.scaled(details.vectors @ matches.probe))
+        meaning = self._best(probed)
         match = 0.3 * self.bm25 / max(self.bm25[:count].max(), 0.2) + meaning + 1.5 * self.nearest @ weights
         match = np.append(np.maximum(match[:-1] - _usual(match[:count], 2.5) + 0.1, 0), 0)
         self.match: Values = match / max(match[:count].max(), 0.1)

@@ -24,6 +24,8 @@ GROUPS = (
     *("content", "feedback"),
 )
 
+_GATED = ("advice", "all", "plural", "past", "when", "keywords", "task", "overview", "order", "reply")
+
 Group = Mapping[str, Any]
 
 
@@ -72,13 +74,11 @@ class _Reader:
         self.has = {name: counts > 0 for name, counts in self.traits.items()}
 
     def keywords(self) -> Group:
-        bm25, sections = self.pool.bm25[self.own], np.unpackbits(self.pool.sections[self.own, None, :], axis=1)
-        cover = self.pool.exact[self.own] @ self.weights
+        bm25, cover = self.pool.bm25[self.own], self.pool.exact[self.own] @ self.weights
         return {
             "bm25": bm25 / max(bm25.max(), 0.2),
             "cover": cover,
             "alone": np.sqrt(cover**4 / ((cover**4).sum() + 0.05)),
-            "section": (sections @ self.weights).max(axis=1),
         }
 
     def meaning(self) -> Group:
@@ -108,67 +108,50 @@ class _Reader:
         return {
             "nearest": nearest @ weights,
             "throughout": found @ weights,
-            "known": found @ (weights * (self.matches.counts > 0)),
             "last": found[:, -1:].sum(axis=1) * 3 / max(len(weights), 3),
             "striking": np.tanh(unusual - 2) @ weights,
             "instances": np.tanh(_standard(self.pool.instances[self.own])) @ weights,
-            "instances_raw": self.pool.instances[self.own] @ weights,
-            "best": unusual.max(axis=1, initial=0),
         }
 
     def neighbours(self) -> Group:
         pool, own, around, vectors = self.pool, self.own, self.pool.around, self.pool.vectors
         steps = np.arange(1, REACH + 1, dtype=np.float32)[:, None]
         passage = vectors[own] + np.einsum("s,dsnv->nv", np.exp(-steps[:, 0] / 2.5), vectors[pool.nearby])
-        faded = (pool.nearest[pool.nearby] * np.exp(-steps / 12)[..., None]).max(axis=(0, 1))
-        mine = (pool.speaker[pool.nearby] == pool.speaker[own]) & (pool.nearby < len(pool.rows))
-        asked = pool.moods["asks"][pool.nearby[0]] * ~mine[0] * np.exp(-steps / 6)
+        mine = (pool.speaker[pool.nearby[0]] == pool.speaker[own]) & (pool.nearby[0] < len(pool.rows))
         centred = unit(vectors - vectors[:-1].mean(axis=0))
-        follows = (centred[own] * centred[around[HEARD]]).sum(axis=1) * self._crowd**2
+        centred[-1] = 0
         return {
             "passage": self.matches.scaled(unit(passage) @ self.matches.probe),
-            "passage_words": np.maximum(faded, pool.nearest[own]) @ self.weights,
             "with_lead": (pool.nearest[around[[SELF, HEARD, EARLIER]]].max(axis=0) - pool.nearest[own]) @ self.weights,
-            "asked": pool.moods["asks"][around[HEARD]],
-            "asked_lately": asked.max(axis=0),
-            "shown": pool.moods["plain"][around[HEARD]],
-            "follows": follows * (around[HEARD] < len(pool.rows)),
-            "heard_words": pool.nearest[around[HEARD]] @ self.weights,
+            "asked_lately": (pool.moods["asks"][pool.nearby[0]] * ~mine * np.exp(-steps / 6)).max(axis=0),
             "earlier_words": pool.nearest[around[EARLIER]] @ self.weights,
-            "window_words": pool.nearest[pool.nearby].max(axis=(0, 1)) @ self.weights,
-            "goes_on": (centred[own] * centred[around[EARLIER]]).sum(axis=1)
-            * (around[EARLIER] < len(pool.rows))
-            * self._crowd**2,
-            "taken_up": (centred[own] * centred[around[REPLY]]).sum(axis=1)
-            * (around[REPLY] < len(pool.rows))
-            * self._crowd**2,
+            "goes_on": np.einsum("nv,nv->n", centred[own], centred[around[EARLIER]]) * self._crowd**2,
+            "taken_up": np.einsum("nv,nv->n", centred[own], centred[around[REPLY]]) * self._crowd**2,
             "reply_match": pool.match[around[REPLY]],
-            "continues": mine[0, 0],
-            "continued": mine[1, 0],
+            "continues": mine[0],
         }
 
     def episode(self) -> Group:
-        log, pool, signals = self.log, self.pool, {}
-        for column in ("sitting", "episode"):
-            groups = np.unique(log[column][pool.rows], return_inverse=True)[1]
-            order, own = np.argsort(groups), groups[self.own]
-            firsts = groups[order].searchsorted(np.arange(groups.max() + 1))
-            signals[f"{column}_best"] = np.maximum.reduceat(pool.match[order], firsts)[own]
-            signals[f"{column}_words"] = (np.maximum.reduceat(pool.nearest[order], firsts) @ self.weights)[own]
-        # News tends to come first, and what follows only comments.
+        log, pool = self.log, self.pool
+        episodes = np.unique(log["episode"][pool.rows], return_inverse=True)[1]
+        order, own = np.argsort(episodes), episodes[self.own]
+        firsts = episodes[order].searchsorted(np.arange(episodes.max() + 1))
         before = np.append(log["sitting"][pool.rows], -1)[pool.nearby[0]] == log["sitting"][self.rows]
-        return signals | {"opens": 1 / (1 + before.sum(axis=0) // 2)}
+        return {
+            "episode_best": np.maximum.reduceat(pool.match[order], firsts)[own],
+            "episode_words": (np.maximum.reduceat(pool.nearest[order], firsts) @ self.weights)[own],
+            "opens": 1 / (1 + before.sum(axis=0) // 2),  # news tends to come first, and what follows only comments
+        }
 
     def speaker(self) -> Group:
-        to_subject = ~self.by_subject & bool(self.query.who.speakers)
         return {
             "subject": self.by_subject,
             "matches": self.by_subject * self.match,
             "of_self": self.by_subject * np.log1p(np.minimum(self.traits["first_person"], 5)),
-            "addresses": to_subject * np.log1p(self.traits["second_person"]),
             "first_named": self.by_subject & np.isin(self.log["speaker"][self.rows], self.query.who.speakers[:1]),
             "assistant": ~self.by_person & (not self._wants("reply")),
             "asked_for": ~self.by_person & self._wants("reply"),
+            "recounts": ~self.by_person & self._wants("overview") & (not self._wants("reply")),
         }
 
     def time(self) -> Group:
@@ -178,12 +161,11 @@ class _Reader:
             "soon_after": (after >= 0) * np.exp(-np.abs(after) / 10),
             "near": np.exp(-np.abs(after) / 30),
             "names_it": self.names_date,
-            "dated": has["dates"] & bool(self.query.days),
             "when": has["dates"] & self._wants("when"),
-            "how_long": (has["durations"] | has["dates"]) & self._wants("duration"),
         }
 
     def graph(self) -> Group:
+        """`features/graph.py` reads its items and entities."""
         return self._neighbourhood.signals
 
     def peers(self) -> Peers:
@@ -199,17 +181,12 @@ class _Reader:
         stated, advice = self.log["wishes"][self.rows] > 0, self._wants("advice")
         return {
             "stated": stated,
-            "asked_for": stated & self._wants("likes"),
             "for_advice": stated & advice,
-            "match": self.pool.wish[self.own] * advice,
-            "for_task": self.pool.wish[self.own] * self._wants("task"),
-            "area": self.pool.area[self.own],
             "in_area": self.pool.wish_area[self.own],
             "binding": self.pool.wish_area[self.own] * self.has["constraints"],
             "instruction": self.has["instructions"],
             "instruction_match": self.has["instructions"] * self.match,
             "wish_match": self.pool.wish[self.own],
-            "against": (self.has["dislikes"] | self.has["constraints"]) & advice,
         }
 
     def content(self) -> Group:
@@ -218,48 +195,26 @@ class _Reader:
         return {
             "length": np.log1p(np.minimum(traits["words"], 80)),
             "asking": traits["questions"] / np.maximum(traits["sentences"], 1),
-            **{
-                name: np.log1p(np.minimum(traits[name], 5))
-                for name in ("first_person", "second_person", "past", "names")
-            },
-            **{name: has[name] for name in ("dates", "facts", "events", "ends_asking")},
-            "match": self.match,
+            **{name: np.log1p(np.minimum(traits[name], 5)) for name in ("first_person", "second_person", "past")},
+            **{name: has[name] for name in ("dates", "ends_asking")},
             "rarity": self.log.rarity(self.rows) * self.by_person,
             "repeated": np.sort(self._likeness, axis=1)[:, -5:].mean(axis=1),
             "generic": vectors @ unit(vectors.mean(axis=0)) * self._crowd,
             "has_number": has["numbers"] & self._wants("number", "duration"),
-            "has_place": has["places"] & self._wants("place"),
             "has_name": has["names"] & self._wants("name", "place"),
         }
 
     def gates(self) -> dict[str, float]:
+        lengths = self.traits["words"][self.by_person]
         return {
             "always": 1.0,
             "assistant": min(1.0, 2.5 * float(self.log["assistant"][self.pool.rows].mean())),
             "bursts": self._bursts(),
-            **{
-                want: float(self._wants(want))
-                for want in (
-                    "advice",
-                    "all",
-                    "plural",
-                    "past",
-                    "when",
-                    "keywords",
-                    "task",
-                    "overview",
-                    "order",
-                    "reply",
-                    "former",
-                )
-            },
             "small": 1 - self._crowd,
             "alone": float(len(set(self.pool.speaker[:-1].tolist())) == 1),
+            "wordy": float(np.log1p(np.median(lengths))) / 4 if len(lengths) else 0.0,
+            **{want: float(self._wants(want)) for want in _GATED},
             "several": float(len(self.query.who.subjects) > 1),
-            "wordy": float(np.log1p(np.median(self.traits["words"][self.by_person]))) / 4
-            if self.by_person.any()
-            else 0.0,
-            "how": float(self.query.text.lower().startswith(("how do", "how did", "why", "how does"))),
             "familiar": self.matches.expected.familiarity if self.matches.expected else 0.0,
             "dated": float(bool(self.query.days)),
             "short": 1 / max(len(self.weights), 1),

@@ -46,7 +46,8 @@ FRAMING = words.vocabulary("""
 """)
 _FRAME = re.compile(
     r"\b(?:(?:can|could) you |please )*(?:(?:remind|tell) me(?: of| about)?|summari[sz]e|recap|list(?= the| all))\b"
-    r"|\b(?:(?:did|have) )?i(?:'ve| have)? (?:mention(?:ed)?|(?:tell|told) you(?: about)?)\b"
+    r"|\b(?:(?:did|have) )?i(?:'ve| have)? (?:mention(?:ed)?|bring up|brought up|(?:tell|told) you(?: about)?)\b"
+    r"|\bin (?:(?:what|which|chronological) )?(?:order|sequence)\b(?! to\b)|\bthe (?:order|sequence) (?:of|in which)\b"
     r"|\b(?:in|from|across|throughout|during|over|about|on|to) (?:all )?(?:our|my) (?:\w+ )?"
     r"(?:conversations?|chats?|discussions?)\b",
     re.IGNORECASE,
