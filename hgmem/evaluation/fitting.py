@@ -23,7 +23,7 @@ from hgmem.text import words
 
 FOLDS = 5
 
-_LOOKUPS = 40
+_LOOKUPS = 60
 _FIRST_UNITS, _UNITS, _MEMBERS = 16, 16, 3
 
 

@@ -140,9 +140,8 @@ class Matches:
         """From 0 to 1: how much of a message's match with the query is due to one item that it states."""
         said = " ".join(link.text for link in item.links if link.other == self.log.ids[row])
         if cover := self.cover_of(row):
-            return min(
-                round(self.cover(f"{said} {item.props['text']} {item.props.get('predicate', '')}") / cover, 6), 1.0
-            )
+            keys = (item.props.get(name, "") for name in ("text", "predicate", "polarity"))
+            return min(round(self.cover(" ".join((said, *keys))) / cover, 6), 1.0)
         return min(len(said) / max(len(self.log.props[row]["text"]), 1), 1.0)
 
     def _on(self, group: str) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from hgmem.filters import shared_metadata
 from hgmem.graph import Node
 from hgmem.recall import validity
@@ -10,7 +12,6 @@ from hgmem.recall.layer_merge import Found
 from hgmem.recall.passages import excerpt
 from hgmem.recall.scope import Scope
 from hgmem.results import Hit, Why
-from hgmem.text import words
 
 _QUOTED = 3
 
@@ -105,10 +106,8 @@ def _to_message(found: Found, scope: Scope, signals: dict[str, float]) -> tuple[
 
 
 def _shared(row: int, scope: Scope) -> str:
-    held = words.terms(scope.log.props[row]["text"][:5000])
-    return ", ".join(
-        f'"{word}"' for word, term in zip(scope.query.words, scope.query.terms, strict=True) if term in held
-    )
+    held = scope.matches.sections(np.array([row]))[0] if scope.matches.cover_of(row) else ()
+    return ", ".join(f'"{word}"' for word, sections in zip(scope.query.words, held, strict=False) if sections)
 
 
 def _name(node: Node, scope: Scope) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -75,8 +76,10 @@ def _messages(scope: Scope, ranking: Ranking) -> Iterator[Found]:
 
 
 def _items(scope: Scope, ranking: Ranking) -> Iterator[Found]:
-    left = 2 * scope.request.top_k + 5
-    for rank, row in enumerate(ranking.rows.tolist()):
+    top_k = scope.request.top_k
+    left = 2 * top_k + 5
+    # Beside messages, an item can do no more than take the place of one that would have been a hit.
+    for rank, row in enumerate(ranking.rows[: top_k + 2 if "message" in scope.layers else None].tolist()):
         if left <= 0:
             break
         for item in scope.knowledge.holders("EVIDENCE", scope.log.ids[row]):
@@ -93,11 +96,12 @@ def _items(scope: Scope, ranking: Ranking) -> Iterator[Found]:
 def _standing(scope: Scope, item: Node, row: int) -> float:
     """An item's score as a share of its message's: just over 1 where it says all that the query wants of it."""
     matches = scope.matches
-    fit, cover = matches.fit(item, row), matches.cover_of(row)
+    cover = matches.cover_of(row)
     if item.label == "Preference" and scope.query.wants & {"advice", "likes", "dislikes"}:
-        return _ABOVE if fit >= 0.5 or not cover else 0.9
-    complete = item.label != "Event" and matches.cover(item.props["text"]) >= max(cover, 0.5) - 1e-6
-    return _ABOVE if complete else 0.3 + 0.65 * fit
+        return _ABOVE if not cover or matches.fit(item, row) >= 0.5 else 0.9
+    if item.label != "Event" and matches.cover(item.props["text"]) >= max(cover, 0.5) - 1e-6:
+        return _ABOVE
+    return 0.5 if "message" in scope.layers and not scope.query.days else 0.3 + 0.65 * matches.fit(item, row)
 
 
 def _fitness(scope: Scope, item: Node) -> float:
@@ -113,7 +117,7 @@ def _fitness(scope: Scope, item: Node) -> float:
         (0.7, bool(query.who.subjects) and about.isdisjoint(item.others("SUBJECT"))),
         (1.1, item.label == "Event" and scope.within(item)),
     )
-    return float(np.prod([factor for factor, applies in factors if applies]))
+    return math.prod(factor for factor, applies in factors if applies)
 
 
 def _digests(scope: Scope, ranking: Ranking) -> Iterator[Found]:

@@ -73,6 +73,15 @@ class Network:
         slopes = np.divide(rise, run, out=np.zeros_like(rise), where=run != 0)
         return np.asarray(centred * (self.linear + (slopes * self.output) @ self.hidden.T))
 
+    def by_group(self, signals: Mapping[str, Values], gates: Mapping[str, float], count: int) -> dict[str, Values]:
+        """The sums of `shares`."""
+        shares, groups = (
+            self.shares(self.matrix(signals, count), gates),
+            [name.partition(".")[0] for name in self.names],
+        )
+        distinct = list(dict.fromkeys(groups))
+        return dict(zip(distinct, (shares @ (np.array(groups)[:, None] == distinct)).T, strict=True))
+
     def _inputs(self, matrix: Values, gates: Mapping[str, float]) -> Values:
         return np.asarray(matrix @ self.hidden + sum(gates.get(name, 0.0) * one for name, one in self.gates.items()))
 
@@ -92,6 +101,15 @@ class Ranker:
     def to_json(self) -> dict[str, Any]:
         relevance = {name: round(weight, 3) for name, weight in self.relevance.items()}
         return {"first": self.first.to_json(), "final": self.final.to_json(), "relevance": relevance}
+
+    def weigh(self, signals: Mapping[str, Values], gates: Mapping[str, float], count: int) -> dict[str, Values]:
+        """The log-odds that each group of signals gives each candidate, given all that `with_peers` gives."""
+        first, final = (one.by_group(signals, gates, count) for one in (self.first, self.final))
+        # What the final network makes of the first's score is credited to the groups behind that score.
+        credit, score = final.pop("first"), np.sum(list(first.values()), axis=0)
+        slope = float(credit @ score / (score @ score + 1e-9))
+        final["content"] = final["content"] + credit - slope * score
+        return {group: share + slope * first.get(group, 0) for group, share in final.items()}
 
     def confidence(self, clues: Mapping[str, float]) -> float:
         """From 0 to 1: how likely it is that the best candidates bear on the query."""

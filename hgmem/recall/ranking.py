@@ -24,7 +24,7 @@ CANDIDATES = 160
 
 _REPLACED = 20
 _SOFTNESS = 3.0
-_BINDING = 3.0
+_BINDING, _LITERAL = 3.0, 4.0
 _RERANKED = 30
 _RERANKER_WEIGHT = 0.25
 
@@ -83,12 +83,12 @@ class Scorer:
         rows, reading = self.read(allowed, visible, favour, include)
         compared = with_peers(self.ranker.first, reading).items()
         reading = replace(reading, signals={k: v for k, v in compared if k.partition(".")[0] not in request.without})
-        matrix = network.matrix(reading.signals, len(rows))
-        added = self._weigh(matrix, reading)
+        added = self._weigh(reading)
         logits = np.sum(list(added.values()), axis=0)
         leaders = self._leaders(rows, logits)
         if self.habits and "feedback" not in request.without:
             hashes = dict(zip((log.ids[row] for row in rows.tolist()), self._hashes(rows), strict=True))
+            matrix = network.matrix(reading.signals, len(rows))
             learned = (matrix - matrix.mean(axis=0)) @ self.habits.adjustment(network)
             added["feedback"] = learned + self.habits.favoured(leaders, hashes, logits + learned)
             logits += added["feedback"]
@@ -122,12 +122,13 @@ class Scorer:
     def _hashes(self, rows: Rows) -> list[str]:
         return [f"{digest >> 32:08x}" for digest in self.scope.log["digest"][rows].tolist()]
 
-    def _weigh(self, matrix: Values, reading: signals.Features) -> dict[str, Values]:
-        groups = np.array([name.partition(".")[0] for name in self.ranker.final.names])
-        weighed = self.ranker.final.shares(matrix, reading.gates)
-        added = {group: weighed[:, groups == group].sum(axis=1) for group in signals.GROUPS}
+    def _weigh(self, reading: signals.Features) -> dict[str, Values]:
+        added = self.ranker.weigh(reading.signals, reading.gates, len(reading.peers))
         # To overlook an allergy costs more than to overlook a taste, which no fit to equal labels can know.
         added["preferences"] += _BINDING * reading.signals.get("preferences.binding", 0)
+        # Somebody who types bare words expects the messages that hold them, however unlike answers those are.
+        if reading.gates["keywords"] or "meaning" in self.scope.request.without:
+            added["keywords"] += _LITERAL * reading.signals.get("keywords.cover", 0) ** 2
         return added
 
     def _rerank(self, reranker: CrossEncoder, rows: Rows, logits: Values) -> Values:

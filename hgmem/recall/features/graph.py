@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from hgmem.recall.candidates import Matches
 from hgmem.recall.index.arrays import Codes, Rows
-from hgmem.recall.index.encoding import Floats, Values
+from hgmem.recall.index.encoding import TRAITS, Floats, Values
+from hgmem.recall.index.log import NOBODY
 
 SIGNALS = ("named", "proper", "introduces", "asked", "of_subject", "of_other", "importance", "related", "outdated")
 HUBS = ("entity", "area")
 
 _SELDOM = 40
+_ONLY = -2  # stands for the row of an entity's only mention
 
 
 class Neighbourhood:
@@ -27,11 +30,13 @@ class Neighbourhood:
         self._keys = {key for relation in query.relations for key in relation.keys}
         self._speakers = {entity for (entity, _), count in self._log.voices.items() if count}
         self._edges: dict[str, list[tuple[int, str, float]]] = {kind: [] for kind in HUBS}
-        self._firsts: dict[str, int] = {}
+        self._known: dict[str, tuple[float, bool, int]] = {}
         self._count = len(rows)
         found = {name: [0.0] * len(rows) for name in SIGNALS}
+        # Most messages state nothing, which their traits show without a look at the graph.
+        stating = self._log["traits"][rows][:, TRAITS.index("facts") :].any(axis=1).tolist()
         for place, row in enumerate(rows.tolist()):
-            for name, value in (*self._entities(place, row), *self._items(place, row)):
+            for name, value in chain(self._entities(place, row), self._items(place, row) if stating[place] else ()):
                 if value > found[name][place]:
                     found[name][place] = value
         self.signals: dict[str, Values] = {name: np.array(values) for name, values in found.items()}
@@ -46,22 +51,26 @@ class Neighbourhood:
 
     def _entities(self, place: int, row: int) -> Iterator[tuple[str, float]]:
         for type_, id_, _ in self._log.links[row]:
-            if type_ != "MENTIONS" or id_ in self._speakers or not (entity := self._knowledge.nodes.get(id_)):
+            if type_ != "MENTIONS" or id_ in self._speakers:
                 continue
-            mentions = max(entity.props.get("mentions", 1), 1)
-            rarity = 1 / math.log2(1 + mentions)
+            rarity, proper, first = self._known.get(id_) or self._describe(id_)
             self._edges["entity"].append((place, id_, rarity))
             if id_ in self._named:
                 yield "named", rarity
-            if entity.props.get("kind") != "concept":
+            if proper:
                 yield "proper", 1.0
-                yield "introduces", float(mentions == 1 or (mentions <= _SELDOM and self._first_to_mention(id_) == row))
+                yield "introduces", float(first in (row, _ONLY))
 
-    def _first_to_mention(self, entity: str) -> int:
-        if entity not in self._firsts:
-            rows = self._log.mentioning[entity]
-            self._firsts[entity] = int(rows[self._log.order(rows, np.zeros(len(rows)))[-1]])
-        return self._firsts[entity]
+    def _describe(self, id_: str) -> tuple[float, bool, int]:
+        """How rare an entity is, whether it has a proper name and, if it is rare, which message mentions it first."""
+        props = entity.props if (entity := self._knowledge.nodes.get(id_)) else {}
+        mentions, proper = max(props.get("mentions", 1), 1), props.get("kind", "concept") != "concept"
+        first = _ONLY if mentions == 1 else NOBODY
+        if proper and 1 < mentions <= _SELDOM:
+            rows = self._log.mentioning[id_]
+            first = int(rows[self._log.order(rows, np.zeros(len(rows)))[-1]])
+        self._known[id_] = 1 / math.log2(1 + mentions), proper, first
+        return self._known[id_]
 
     def _items(self, place: int, row: int) -> Iterator[tuple[str, float]]:
         for item in self._knowledge.holders("EVIDENCE", self._log.ids[row]):

@@ -44,8 +44,8 @@ class Peers:
         close = np.exp(-np.abs(steps) / 4) * together
         later = (self.at[leaders] > self.at[:, None]) | (together & (steps > 0))
         signals = {
-            "content.behind": np.maximum(first, -15),
-            "content.rank": np.log1p(above.sum(axis=1)),
+            "first.behind": np.maximum(first, -15),
+            "first.rank": np.log1p(above.sum(axis=1)),
             "meaning.alike": (alike * chance).sum(axis=1),
             "meaning.alike_elsewhere": (alike * chance * ~together).sum(axis=1),
             "meaning.redundant": (alike * above).max(axis=1),
