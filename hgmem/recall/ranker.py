@@ -105,10 +105,11 @@ class Ranker:
     def weigh(self, signals: Mapping[str, Values], gates: Mapping[str, float], count: int) -> dict[str, Values]:
         """The log-odds that each group of signals gives each candidate, given all that `with_peers` gives."""
         first, final = (one.by_group(signals, gates, count) for one in (self.first, self.final))
-        # What the final network makes of the first's score is credited to the groups behind that score.
+        # What the final network makes of the first's score is credited to the groups behind that score, as far
+        # as it is in proportion to it.
         credit, score = final.pop("first"), np.sum(list(first.values()), axis=0)
         slope = float(credit @ score / (score @ score + 1e-9))
-        final["content"] = final["content"] + credit - slope * score
+        final["rank"] = credit - slope * score
         return {group: share + slope * first.get(group, 0) for group, share in final.items()}
 
     def confidence(self, clues: Mapping[str, float]) -> float:

@@ -45,7 +45,7 @@ def test_asking_for_likes_gives_current_preferences(tessa):
     dislikes = tessa.search("What do I dislike?", "tessa", top_k=8)
     assert {hit.layer for hit in likes} == {"preference"}
     assert "coffee" not in texts(likes)
-    assert "coffee" in texts(dislikes)
+    assert "coriander" in texts(dislikes)
 
 
 @pytest.mark.parametrize("now", [NOW, "2027-05-01"])

@@ -33,7 +33,7 @@ def everything() -> dict[str, list[History]]:
         "help": [_help(name, listed[name], asides[i :: len(helped)]) for i, name in enumerate(helped)],
         "texting": load(INVENTED / "texting.json"),
         "news": [*map(_script, sorted(INVENTED.glob("news/*.txt")))],
-        "projects": load(INVENTED / "technical.json") + [*map(_script, sorted(INVENTED.glob("projects/*.txt")))],
+        "projects": [*load(INVENTED / "technical.json"), *map(_script, sorted(INVENTED.glob("projects/*.txt")))],
         "notes": list(_notes()),
     }
 
