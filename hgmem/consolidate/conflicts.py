@@ -209,6 +209,8 @@ def _ended(said: ResolvedClaim, held: list[Version], predicate: Predicate) -> li
     # A liking outlasts the thing liked, unless it was only guessed from that.
     also = [old for old in held if old.best.claim.predicate in predicate.also_ends]
     alike += [old for old in also if old.best.claim.kind != "taste" or not old.trusted]
+    if claim.kind == "instruction":  # "stop using tables" ends the order, whichever way either is put
+        alike += [old for old in held if old.best.claim.kind == "instruction" and old.best.claim.polarity == "like"]
     exact = [old for old in alike if old.best.value == said.value or _same_doing(said, old.best)]
     # "The Civic" is the Honda Civic and "my egg allergy" is about eggs, but small dogs are not all dogs.
     partial = [old for old in alike if same_value(said.value, old.best.value) and old.best.claim.kind != "taste"]

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import datetime, timedelta
+
+import msgspec
 
 from hgmem.consolidate.conflict_keys import attribute_of
 from hgmem.consolidate.phrasing import same_value, stems
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.consolidate.versions import Verdict, Version
+from hgmem.records import CONFIDENT
 
 _AFTERMATH = timedelta(days=7)  # in which an undated report may be of a dated event
 _ALIKE, _NEARLY_THE_SAME = 0.6, 0.8  # shares of the shorter text's words
-_OF_PLANNING = frozenset(stems("plan going want intend hope move postpone push reschedule cancel call"))
+_OF_CHANGING = frozenset(stems("move postpone push reschedule cancel"))
+_OF_PLANNING = _OF_CHANGING.union(stems("plan going want intend hope call"))
 
 
 def judge(said: ResolvedClaim, near: list[Version]) -> Verdict:
@@ -29,6 +34,17 @@ def judge(said: ResolvedClaim, near: list[Version]) -> Verdict:
     best = [old for old in plans if likeness[old] == max(likeness.values())]
     # Of two that fit as well, neither is closed, unless they are on one day and so are one plan told twice.
     return Verdict(repeated, tuple(best) if len({dates(old)[0] for old in best} - {None}) <= 1 else ())
+
+
+def corroborated(said: ResolvedClaim, verdict: Verdict) -> ResolvedClaim:
+    """A doubtful change of plan is believed if it says so outright, and names a plan that is known."""
+    if said.trusted or not any(old.trusted and _called_alike(said, old.best) for old in verdict.replaces):
+        return said
+    if said.words.isdisjoint(_OF_CHANGING):
+        return said
+    return msgspec.structs.replace(
+        said, claim=replace(said.claim, confidence=CONFIDENT), original=said.original or said
+    )
 
 
 def dates(version: Version) -> tuple[datetime | None, datetime | None]:

@@ -55,7 +55,7 @@ class ResolvedClaim(msgspec.Struct, frozen=True, array_like=True, dict=True):
     mistaken: bool = False
     """A later message says that this was a slip."""
     original: ResolvedClaim | None = None
-    """What was said, where this is what was meant: "I meant almonds"."""
+    """As it was said, where other statements have changed how it is read: "I meant almonds"."""
 
     @property
     def text(self) -> str:

@@ -53,7 +53,8 @@ class _Replay:
         if self._is_tie(said) and (ending := ties.remembered(said, met)):
             self._remember(said, ending)
             return
-        version, replaced = self._judge(said, near)
+        version, replaced = verdict = self._judge(said, near)
+        said = events.corroborated(said, verdict) if said.claim.layer == "event" else said
         if version is not None and version in met:
             version.add(said)
         else:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -78,6 +79,7 @@ def order(language):
         ([NUTS, taste("like", "cashews")], []),
         ([NUTS, ended("health", "cashew allergy")], [0]),
         ([taste("like", "tables", kind="instruction"), taste("like", "tables", kind="instruction", ends=True)], [0]),
+        ([taste("like", "tables", kind="instruction"), taste("dislike", "tables", kind="instruction", ends=True)], [0]),
         ([order("Portuguese"), order("Catalan")], [0]),
     ],
 )
@@ -139,6 +141,10 @@ RIGA = plan("has a flight to Riga", "2025-04-02", "flight", about=["Riga:place"]
         ),
         ([RIGA, plan("'s flight was moved", "2025-08-09", "flight", "moved")], [("planned", "08-09")]),
         ([RIGA, plan("'s flight is now later", "2025-04-09", "flight")], [("planned", "04-09")]),
+        (
+            [RIGA, replace(plan("'s flight moved", "2025-04-08", "flight", "moved"), confidence=0.4)],
+            [("planned", "04-08")],
+        ),
         ([RIGA, plan("'s flight is off", None, "flight", "cancelled")], [("cancelled", "")]),
         (
             [EYES, plan("'s blood test is off", None, "blood test", "cancelled")],
