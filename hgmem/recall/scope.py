@@ -29,6 +29,8 @@ class Scope:
         self.allowed = self.placed & request.timely(self.log)
         self.owners = [owner.id for owner in self.knowledge.tagged("owner")]
         self.people = self.query.who.people
+        self._current: dict[str, Node | None] = {}
+        """The successors found so far, so that a long history of one fact is walked once."""
 
     def evidence(self, node: Node) -> Rows:
         """The messages that a node rests on, oldest first."""
@@ -53,14 +55,14 @@ class Scope:
 
     def successor(self, item: Node) -> Node | None:
         """What holds in the place of an item that no longer does."""
-        seen = {item.id}
-        while not self.holds(item):
-            later = [node for node in self.knowledge.holders("SUPERSEDES", item.id) if node.id not in seen]
-            if not later:
-                return None
-            item = min(later, key=validity.withdrawn)
-            seen.add(item.id)
-        return item if len(seen) > 1 else None
+        chain: set[str] = set()
+        last: Node | None = item
+        while last and last.id not in self._current and not self.holds(last):
+            chain.add(last.id)
+            later = [node for node in self.knowledge.holders("SUPERSEDES", last.id) if node.id not in chain]
+            last = min(later, key=validity.withdrawn, default=None)
+        self._current |= dict.fromkeys(chain, last and self._current.get(last.id, last))
+        return self._current.get(item.id)
 
     def admits(self, item: Node) -> bool:
         """An item is of a layer that was asked for, passes the filters, and is true or else asked for as past."""

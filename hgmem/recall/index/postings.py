@@ -65,8 +65,10 @@ class Postings(Table):
 
     def find_any(self, terms: Collection[int]) -> Holders:
         """As if several terms, such as the stems of one word in several languages, were one."""
-        found = sorted(map(self.find, terms), key=lambda holders: -len(holders.rows))
-        if len(found) == 1 or not len(found[1].rows):
+        held = np.array(list(terms))
+        held = held[counted > 0] if len(held) > 1 and (counted := self.count(held)).any() else held[:1]
+        found = [self.find(term) for term in held.tolist()]
+        if len(found) == 1:
             return found[0]
         every, counts, sections = map(np.concatenate, zip(*found, strict=True))
         rows, where = np.unique(every, return_inverse=True)
