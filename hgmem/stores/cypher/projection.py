@@ -82,8 +82,9 @@ class Projection:
         first = not self._ids
         nodes = {label: [row for each in extracts for row in each.nodes[label]] for label in schema.LABELS}
         put = {row["id"] for rows in nodes.values() for row in rows}
+        deleted = {id_ for each in extracts for id_ in each.deleted} - put
         self._graph.read_only(False)
-        self._remove(put & self._present, {id_ for each in extracts for id_ in each.deleted} & self._present - put)
+        self._remove(put & self._present, deleted & self._present)
         for label, rows in nodes.items():
             if rows:
                 self._put_nodes(label, rows, first)
@@ -149,7 +150,7 @@ class Projection:
     def _run(self, query: str, rows: list[Any]) -> list[dict[str, Any]]:
         if not rows:
             return []
-        result: Any = self._graph.cypher(query, params={"rows": rows}, timeout_ms=0)
+        result: Any = self._graph.cypher(query, params={"rows": rows}, timeout_ms=0, max_work_units=2**60)
         return list(result.to_list())
 
     def cypher(self, query: str, parameters: Mapping[str, Any], timeout: float, max_rows: int) -> values.Table:
