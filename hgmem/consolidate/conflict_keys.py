@@ -83,6 +83,12 @@ def is_post(said: ResolvedClaim, ontology: Ontology) -> bool:
     return bool(said.role) and said.claim.predicate not in POOLED and said.role not in (*rules.many, *rules.kin)
 
 
+def is_dose(said: ResolvedClaim) -> bool:
+    """Perhaps of a medicine that is known: "my lisinopril dose is 20 mg"."""
+    claim = said.claim
+    return claim.predicate == "attribute" and claim.area == "health" and " " in claim.attribute and not claim.ends
+
+
 def restates_figure(said: ResolvedClaim) -> bool:
     """A loose remark that may give an attribute's new value: "they put the rent up, it's 1075 now"."""
     if said.claim.predicate != "other" or said.claim.ends or len(cues.figures(said)) != 1:
@@ -139,6 +145,8 @@ def _sought(said: ResolvedClaim, predicate: Predicate, ontology: Ontology) -> It
         yield claim.predicate, *sorted(cues.purpose(said))
     if claim.kind == "instruction" and said.value and said.details and not claim.ends:
         yield "instruction", *sorted(said.details)
+    if is_dose(said):
+        yield "value", *names.noun(claim.attribute)[:-1]
     if restates_figure(said):
         yield from (("attribute", word) for word in cues.topic(said))
 

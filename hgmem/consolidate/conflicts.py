@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from datetime import timedelta
+
+import msgspec
 
 from hgmem.consolidate import cues, names
 from hgmem.consolidate.conflict_keys import UNKNOWN, attribute_of, is_count, is_favourite, restates_figure, slot_key
@@ -33,6 +36,16 @@ def judge(said: ResolvedClaim, near: list[Version], ontology: Ontology) -> Verdi
         held = [old for old in rivals if not old.first.claim.ends]
         replaced += [] if repeated and repeated.beside else _replaced(said, held, predicate)
     return Verdict(repeated, tuple(replaced))
+
+
+def as_taking(said: ResolvedClaim, near: list[Version]) -> ResolvedClaim:
+    """Read a new dose as a statement of taking that medicine, so that it replaces the old dose and keeps the tie."""
+    medicine = names.noun(said.claim.attribute)[:-1]
+    for old in (version.best for version in near):
+        if is_count(old) and old.value == medicine and not old.claim.ends and cues.comparable(said, old):
+            claim = replace(said.claim, predicate=old.claim.predicate, attribute=old.claim.attribute)
+            return msgspec.structs.replace(said, claim=claim, object=old.object, original=said.original or said)
+    return said
 
 
 def _repeats_in_slot(said: ResolvedClaim, other: ResolvedClaim) -> bool:

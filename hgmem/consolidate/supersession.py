@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import islice
 
 from hgmem.consolidate import conflicts, events, slips, ties
-from hgmem.consolidate.conflict_keys import UNKNOWN
+from hgmem.consolidate.conflict_keys import UNKNOWN, is_dose
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.consolidate.versions import Verdict, Version
 from hgmem.ontology import Ontology
@@ -53,6 +53,7 @@ class _Replay:
         if self._is_tie(said) and (ending := ties.remembered(said, met)):
             self._remember(said, ending)
             return
+        said = conflicts.as_taking(said, met) if is_dose(said) and said.trusted else said
         version, replaced = verdict = self._judge(said, near)
         said = events.corroborated(said, verdict) if said.claim.layer == "event" else said
         if version is not None and version in met:

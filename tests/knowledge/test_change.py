@@ -80,6 +80,7 @@ def order(language):
         ([NUTS, ended("health", "cashew allergy")], [0]),
         ([taste("like", "tables", kind="instruction"), taste("like", "tables", kind="instruction", ends=True)], [0]),
         ([taste("like", "tables", kind="instruction"), taste("dislike", "tables", kind="instruction", ends=True)], [0]),
+        ([count("10", "iron", "takes", "iron"), setting("iron dose", "20", area="health")], [0]),
         ([order("Portuguese"), order("Catalan")], [0]),
     ],
 )
@@ -109,6 +110,11 @@ def test_a_repeat_adds_evidence_but_new_details_stand_alone_and_make_one_relatio
 )
 def test_a_slip_is_put_right(tell, lines, held):
     assert tell(*lines, step=timedelta(minutes=2)).items() == held
+
+
+def test_a_dose_told_as_an_attribute_replaces_the_old_one_and_keeps_the_relationship(tell):
+    told = tell(count("10", "zinc", "takes", "zinc"), setting("zinc dose", "20 mg", area="health"))
+    assert (told.items(), told.links()) == (["The zinc dose is 20 mg"], ["User USES zinc"])
 
 
 def test_a_correction_and_the_tie_that_it_names_are_one_item(tell):
