@@ -16,12 +16,15 @@ from hgmem.extract.tagger import TASTES, Mark
 from hgmem.extract.wording import Wording, article
 from hgmem.records import Claim
 
+_RESOLVED = 0.9  # how far a pronoun's antecedent is trusted
 _DOUBTFUL = 0.4
 _KINDS = {"taste": "taste", "rule": "constraint", "instruction": "instruction"}
 _STATUSES = {"moved": "moved", "off": "cancelled"}
 _POLARITIES = {"likes": "like", "dislikes": "dislike"}
 _LITERAL = ("name", "age", "birthday", "marital_status")  # their objects are no entities
 _LIST_GAP = re.compile(r"(?:,? (?:and|or|nor|&) |, ?|/)(?:(?:an?|the|my|some) )?", re.I)
+_DENIED = re.compile(r"(?:not|n'?t|no longer)\b", re.I)
+_EXCEPT = r"except(?: for)?|(?:all|any\w*|every\w*) (?:\w+ )?(?:but|other than)"
 _FAVOURITE = re.compile(r"(?<!least )\bfav\w* (?:(?:kind|type|sort) of )?(\w+)", re.I)
 
 
@@ -50,7 +53,7 @@ class ClaimBuilder:
         view, now, date = self._view, self._passage.message.at, self._view.date
         planned = self._clause.layer == "plan"
         if date and now:
-            planned = date.start > now or (planned and date.end > now)
+            planned = planned or date.start > now
         visit = next((mark for mark in view.objects if mark.role == "visited" and not planned), None)
         event = replace(self._about(visit), layer="event", predicate=visit.role if visit else "")
         if date and not date.bound:
@@ -62,7 +65,11 @@ class ClaimBuilder:
         key, status = view.with_role("key"), _STATUSES.get(self._clause.stance, "planned" if planned else "happened")
         yield from self._worded(replace(event, status=status, attribute=view.words(key).lower()))
         if self._clause.layer == "event" and self._clause.stance != "not":
-            yield from (self._templated(mark) for mark in view.objects if mark is not visit)
+            yield from (
+                self._templated(mark)
+                for mark in view.objects
+                if mark is not visit and not view.after("had(?: an?)?", mark)
+            )
             if key and (value := view.with_role("value")):
                 yield self._attribute(key, value)
 
@@ -74,20 +81,23 @@ class ClaimBuilder:
             alike = (last.role, last.sign) == (mark.role, mark.sign)
             if last is listed[-1] and alike and _LIST_GAP.fullmatch(view.text, last.end, mark.start):
                 listed.append(mark)
+        divisible = len(listed) == 1 or not view.after("are|were", listed[0])
         for mark in view.objects:
             claim, said = self._stated(mark), None
-            if mark in listed and mark.role != "name" and mark.sureness >= 0.3:
+            if mark in listed and divisible and not view.holder(mark) and mark.role != "name" and mark.sureness >= 0.3:
                 others = [(listed[0].start, mark.start, ""), (mark.end, listed[-1].end, "")]
                 said = restate(view, *(edit for edit in others if edit[0] < edit[1]))
             # "Liquorice is vile" does not say who thinks so.
             if said and not said.vague and (said.personal or view.subject or claim.layer == "fact"):
                 yield self._with_text(claim, said)
-            elif mark in listed and (said or view.bare or mark.kind != "thing" or claim.layer == "fact"):
-                yield self._templated(mark, 0.7 if said and said.vague else 1)
+            elif mark in listed and (
+                said or view.bare or not divisible or mark.kind != "thing" or claim.layer == "fact"
+            ):
+                yield self._templated(mark, 0.6 if said and said.vague else 1)
             elif mark not in listed and (mark.role, mark.sign) != (listed[0].role, listed[0].sign):
                 yield self._templated(mark)
             elif self._clause.layer != "instruction":
-                yield self._templated(mark, 0.7)
+                yield self._templated(mark, 0.6)
 
     def _general(self) -> Iterator[Claim]:
         key, value = self._view.with_role("key"), self._view.with_role("value")
@@ -133,14 +143,18 @@ class ClaimBuilder:
         view, key = self._view, self._view.with_role("key")
         asked = _FAVOURITE.search(self._passage.question) if view.bare else None
         category = view.words(key) if key and view.after(r"(?<!least )fav\w*", key) else asked[1] if asked else ""
+        said = view.text[self._clause.start : mark.start] if self._clause.layer == "taste" else ""
+        # "I don't like it any more" is more than the end of a liking, and an exception to one is its opposite.
+        if mark.role == "likes" and (_DENIED.search(said) if claim.ends else view.after(_EXCEPT, mark)):
+            claim = replace(claim, predicate="dislikes", ends=False)
         return replace(
             claim,
             layer="preference",
             kind=_KINDS.get(self._clause.layer, "taste"),
-            polarity=_POLARITIES[mark.role],
+            polarity=_POLARITIES[claim.predicate],
             value=view.words(mark),
             strength=round(0.4 + 0.6 * self._clause.importance, 1),
-            attribute=f"favourite {category.lower()}" if category and mark.role == "likes" else "",
+            attribute=f"favourite {category.lower()}" if category and claim.predicate == "likes" else "",
         )
 
     def _templated(self, mark: Mark, trust: float = 1) -> Claim:
@@ -169,7 +183,7 @@ class ClaimBuilder:
         if claim.kind == "constraint" and claim.polarity == "dislike":
             allergy = "allerg" in (self._passage.question + view.text[self._clause.start : self._clause.end]).lower()
             return f"is allergic to {name}" if allergy else f"avoids {name}"
-        return ontology.worded(mark.role, name)
+        return ontology.worded(claim.predicate, name)
 
     def _about(self, mark: Mark | None) -> Claim:
         """The base claim, with this as its object."""
@@ -195,7 +209,7 @@ class ClaimBuilder:
             "",
             subject,
             tuple(dict.fromkeys(mention for mention in about if mention != subject)),
-            confidence=clause.confidence,
+            confidence=round(clause.confidence * (_RESOLVED if any(mark.refers for mark in view.marks) else 1), 2),
             span=(clause.start, clause.end),
             from_previous=view.borrows,
             importance=clause.importance,

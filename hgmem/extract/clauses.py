@@ -19,6 +19,7 @@ Edit = tuple[int, int, str]
 
 _NAMED = ("work", "product", "org", "place", *NAMES)
 _OF_PEOPLE = ("lives_in", "comes_from", "works_at", "occupation", "age", "name", "does")
+_APPOSED = re.compile(r"(?:,| \() ?(?:\d+, )?(?:who is |who's )?(?:(?:an?|the|my|our) (?:[\w-]+ ){0,3})?", re.I)
 _GOES_ON = re.compile(r",? (?:and|but) |, ")
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|we|my|our|me|us|mine)\b", re.I)
 _CONTRACTED = re.compile(r"'?(s|re|ll|ve)\b( (?:been|got|had)\b)?")
@@ -129,6 +130,9 @@ class ClauseView:
 
     def holder(self, mark: Mark) -> Mention | None:
         """In "Ida, my boss, is a vet", the tie is the speaker's and the job is Ida's."""
+        for name in self.marks if mark.role in ("occupation", "age") else ():
+            if name.kind == "person" and name.role != "name" and _APPOSED.fullmatch(self.text, name.end, mark.start):
+                return self.passage.referents[name].mention
         other = self._subject_mark
         referent = self.referent(other) if other and other != mark and other.role in TIES.values() else None
         return referent.mention if referent and referent.identified and mark.role not in TIES.values() else None

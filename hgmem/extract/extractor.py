@@ -70,7 +70,9 @@ class SpacyExtractor:
                 before = anaphora.from_the_other_side(before)
             found_before = referents(before, earlier, self.ontology)
         for mark in marks:
-            if meant := anaphora.antecedent(mark, *((before, found_before) if mark.borrowed else (text, found))):
+            if meant := anaphora.antecedent(
+                mark, text[mark.start : mark.end], *((before, found_before) if mark.borrowed else (text, found))
+            ):
                 antecedents[mark], found[mark] = meant
         question = before[slice(*sentences(before.rstrip())[-1])] if before.rstrip().endswith("?") else ""
         dates, voices = timing.find(text, message.at), _voices(message, previous)

@@ -10,7 +10,6 @@ from hgmem.extract import timing, wording
 from hgmem.extract.clauses import Passage
 from hgmem.records import Claim
 from hgmem.text.sentences import sentences
-from hgmem.text.words import FIRST_PERSON, split
 
 _MINE = re.compile(r"\b(?:my|our) (?:own |new |old |current |[\d.]+ )?$", re.I)
 _SERVICE = re.compile(r" (?:account|app|subscription|server|cluster|config|setup|instance)\b", re.I)
@@ -90,11 +89,11 @@ def _dated_remarks(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
     dated = {claim.start_at for claim in claims if claim.layer == "event"}
     message, text = passage.message, passage.text
     for when in passage.dates:
-        if when.past.bound or not dated.isdisjoint((when.past.start, when.future.start)):
+        if when.past.bound not in ("", "since") or not dated.isdisjoint((when.past.start, when.future.start)):
             continue
         start, end = next(span for span in sentences(text) if span[1] > when.past.begin)
         sentence = " ".join(text[start:end].split())
-        if len(sentence) < 300 and any(word in FIRST_PERSON for word, _, _ in split(sentence)) and "?" not in sentence:
+        if len(sentence) < 300 and "?" not in sentence:
             date = timing.settle(when, text, message.at, ahead=False, past_tense=False)
             status = "planned" if message.at and date.start > message.at else "happened"
             quote = wording.quoted(sentence).text

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
 _MARGIN = 160  # characters of a run-on sentence that are parsed on each side of a clause
+_FRAGMENT = 0.6  # of its confidence
 _LONGEST = 24  # words
 _ARGUMENTS = ("dobj", "pobj", "pcomp", "attr", "acomp", "xcomp", "oprd", "dative", "prt", "agent", "prep")
 _MODIFIERS = ("compound", "amod", "nmod", "nummod", "poss", "det", "punct")
@@ -61,6 +62,15 @@ def _broken_off(span: Span) -> bool:
     return root.dep_ == "ROOT" and root.pos_ == "NOUN" and any(child.dep_ == "relcl" for child in root.rights)
 
 
+def _fragment(span: Span) -> bool:
+    """A participle or a relative clause, cut off from the noun that it is about."""
+    root = span.root
+    if any(token.lower_ in ("which", "whom") for token in span.doc[max(span.start - 1, 0) : span.start + 1]):
+        return True
+    has_subject = any(token.dep_ in _SUBJECTS or token.lower_ in FIRST_PERSON for token in span)
+    return root.tag_ in ("VBG", "VBN") and root.dep_ not in ("ROOT", "conj", "pcomp") and not has_subject
+
+
 class _Parse:
     def __init__(self, doc: Doc, offset: int) -> None:
         self._doc, self._offset = doc, offset
@@ -98,13 +108,21 @@ class _Parse:
         )
         if clause.layer in TASTES and _broken_off(self._doc[span.start : last.i + 1]):
             return replace(clause, confidence=0)
-        verb = span.root
+        while last.i > span.start + 2 and last.tag_ in ("IN", "CC", "DT", ",") and any(last.rights):
+            last = last.nbor(-1)
+            clause = replace(clause, end=self._end(last))
+        clause = self._with_antecedent(self._with_subject(clause, span.root), self._doc[span.start : last.i + 1], floor)
+        if not clause.moved and _fragment(self._doc[span.start : last.i + 1]):
+            return replace(clause, confidence=round(clause.confidence * _FRAGMENT, 2))
+        return clause
+
+    def _with_subject(self, clause: Clause, verb: Token) -> Clause:
         while verb.dep_ == "conj" and not any(child.dep_ in _SUBJECTS for child in verb.lefts):
             verb = verb.head
         subject = next((child for child in verb.lefts if child.dep_ in _SUBJECTS and child.pos_ in _NOUNS), None)
         if subject is not None and not any(word.lower_ in FIRST_PERSON for word in (subject, *subject.children)):
-            clause = replace(clause, subject_at=self._start(subject))
-        return self._with_antecedent(clause, self._doc[span.start : last.i + 1], floor)
+            return replace(clause, subject_at=self._start(subject))
+        return clause
 
     def _needed_after(self, first: Token, last: Token) -> Token | None:
         if last.dep_ in _MODIFIERS and last.head.i > last.i:
@@ -166,6 +184,8 @@ class _Parse:
 
     def _trimmed(self, mark: Mark, marks: list[Mark], clause: Clause) -> Mark | None:
         span = self._span(mark.start, mark.end)
+        if span and mark.kind == "pronoun" and span[-1].lower_ in ("the", "a", "an"):
+            return None
         if not span or mark.kind == "pronoun" or mark.role in ("value", "wrong", "right"):
             return mark
         words = [token for token in span if not (token.pos_ in _FUNCTION_WORDS and (token.is_stop or token.is_punct))]

@@ -28,7 +28,8 @@ TASTES = ("taste", "rule", "instruction")
 # stretches, which the calibrated confidence then sorts out.
 _WORD_WEIGHT, _BIAS = 0.6, 1.2
 _SURE_OF_AN_END = 0.75  # since a wrong closing is worse than a missed one
-_OUTSIDE = 0.55
+_SURE_OF_A_PRONOUN = 0.6
+_OUTSIDE = 0.65
 _COMPOUND = re.compile(
     r"(?<!\w)[$£€]?\w++(?:(?:[-_]|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,3}\b(?<!\.[aeiou]..)))\w++)*+[#+%]*"
 )
@@ -185,7 +186,10 @@ class _Decoder:
         inside = float(self._shares("inside", span)[1])
         keep = inside * (1 - sum(stances[name] for name in NOT_OWN))
         edges = self.logs["start"][span[0], 1] + self.logs["end"][span[-1], 1]
-        features = (1.0, _logit(keep), _logit(keep * (1 - fleeting)), float(edges), float(np.log(len(span))))
+        marked = 1 - np.exp(self.logs["mark"][span.start : span.stop, 0])
+        with_role = marked * (1 - np.exp(self.logs["role"][span.start : span.stop, 0]))
+        lasting = _logit(keep * (1 - fleeting))
+        features = (1.0, _logit(keep), lasting, core, edges, np.log(len(span)), marked.max(), with_role.max())
         if stances["past"] < _SURE_OF_AN_END:
             del stances["past"]
         return Clause(
@@ -212,7 +216,8 @@ class _Decoder:
         context, words = len(self.window.context), [*self.window.context, *self.window.words]
         pairs = [(a, b) for a in range(place) for b in range(a, min(a + 8, context if a < context else place))]
         first, last = max([(-1, -1), *pairs], key=lambda pair: starts[pair[0] + 1] + ends[pair[1] + 1])
-        if first < 0:
+        [shares] = np.exp(_log_softmax(ends[None] / len(query[-1]) ** 0.5))
+        if first < 0 or shares[first + 1 : last + 2].sum() < _SURE_OF_A_PRONOUN:
             return pronoun
         borrowed = first < context and self.window.replying
         return replace(pronoun, refers=(words[first].start, words[last].end), borrowed=borrowed)

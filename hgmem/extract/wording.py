@@ -98,6 +98,8 @@ def tidied(clause: str) -> str:
             part = pattern.sub(lambda match, spelling=spelling: match.expand(spelling), part)  # type: ignore[misc]
         parts[place] = part
     text = re.sub(r" (?=[,.;!?](?: |$))|,(?= ?,)", "", " ".join("\0".join(parts).split()))
+    text = re.sub(r"^(?:because|since) ([^,]+), (?=I )", r"\1, so ", text, flags=re.I)
+    text = re.sub(r"^(?:al|even )?though ([^,]+), (?=I )", r"\1, but ", text, flags=re.I)
     return _balanced(_LEAD_IN.sub("", text.strip(" ,;:.!?-–—")))
 
 
@@ -197,10 +199,10 @@ class Sentence:
 
 
 def dangles(sentence: Sentence) -> bool:
-    """Whether it has a "she" or an "it" before any noun that this could stand for."""
+    """Whether it has a "she", an "it" or a "that class" before any noun that this could stand for."""
     for token in sentence.doc:
         if token.pos_ in ("NOUN", "PROPN"):
-            return False
+            return [child.lower_ for child in token.children] in (["that"], ["those"])
         empty = token.lower_ == "it" and any(one.dep_ in ("ccomp", "xcomp", "attr") for one in token.head.rights)
         if token.lower_ in _THIRD_PERSON and token.pos_ == "PRON" and token.dep_ != "mark" and not empty:
             return True
