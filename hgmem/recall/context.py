@@ -29,6 +29,8 @@ def compose(scorer: Scorer, max_tokens: int, count: Callable[[str], int]) -> Pag
     half = page.left // 2 if relevance or lookup.nodes else 0
     stated = {item.id for line, item, always in _standing(scope, relevance) if page.add(line, 0 if always else half)}
     spare = page.left // (4 if lookup.outright else 2) if relevance else 0
+    if lookup.nodes and lookup.nodes[0].label == "Episode":  # with no subject to go by, no message is any better
+        ranking, spare = None, 0
     for node in _looked_up(scope, lookup, relevance):
         if node.id not in stated and page.add(_line(node, scope, page), spare):
             stated.add(node.id)
@@ -95,10 +97,19 @@ def _best(item: Node, scope: Scope, relevance: Mapping[int, float]) -> float:
 def _line(node: Node, scope: Scope, page: Page) -> Line:
     if node.label in ("Fact", "Preference", "Event"):
         return packing.item_line(node, scope)
-    length = _DIGEST_LENGTH if node.label == "Episode" else max(_DIGEST_LENGTH, page.left * 2)
-    text = excerpt(text_of(node, scope), scope.matches.importance, length)
-    title = scope.visibility.text(node, "title") if node.label == "Episode" else ""
+    if node.label == "Episode":
+        text = _outline(node, scope, min(page.budget // 8, _DIGEST_LENGTH))
+    else:
+        text = excerpt(text_of(node, scope), scope.matches.importance, max(_DIGEST_LENGTH, 2 * page.left))
     start = validity.began(node)
     day, order = (str(start.date()), (start.toordinal(), start.timestamp())) if start else ("", ())
-    text = text if title in text else f"{title}: {text}"
     return Line(PROFILE if node.label == "Profile" else EVIDENCE, text, day, order=order)
+
+
+def _outline(episode: Node, scope: Scope, length: int) -> str:
+    """Its title and, where the budget allows every episode that much, some of its digest."""
+    title, text = scope.visibility.text(episode, "title"), text_of(episode, scope)
+    if length < _DIGEST_LENGTH // 2:
+        return title
+    digest = excerpt(text, scope.matches.importance, length)
+    return digest if title.rstrip("… ") in digest else f"{title}: {digest}"

@@ -37,7 +37,7 @@ class Page:
     """Lines under their headings, taken only while they fit."""
 
     def __init__(self, budget: int, count: Callable[[str], int]) -> None:
-        self._budget, self._count = budget, count
+        self.budget, self._count = budget, count
         self.left = budget - count(f"{_OPEN}\n{_CLOSE}")
         self._lines: list[Line] = []
         self._paid: set[tuple[str, ...]] = set()
@@ -66,7 +66,7 @@ class Page:
 
     def settle(self) -> None:
         """Count the whole text, since a tokeniser's counts of the pieces need not add up, and drop what is over."""
-        while self._lines and (left := self._budget - self._count(str(self))) < 0:
+        while self._lines and (left := self.budget - self._count(str(self))) < 0:
             self._lines.pop()
         if self._lines:
             self.left = left

@@ -21,9 +21,10 @@ from hgmem.recall.scope import Scope
 from hgmem.text import words
 
 CANDIDATES = 160
+SOFTNESS = 3.0
+"""A score falls with this root of the odds."""
 
 _REPLACED = 20
-_SOFTNESS = 3.0
 _BINDING, _LITERAL = 3.0, 6.0
 _RERANKED = 30
 _RERANKER_WEIGHT = 0.25
@@ -98,7 +99,7 @@ class Scorer:
         added["current"] = _lift(rows, logits, self._replaced(rows[np.argsort(-logits)[:_REPLACED]].tolist(), allowed))
         logits = (logits + added["current"]).round(5)
         order = log.order(rows, logits)
-        scores = self.ranker.confidence(reading.clues) * np.exp((logits[order] - logits.max()) / _SOFTNESS)
+        scores = self.ranker.confidence(reading.clues) * np.exp((logits[order] - logits.max()) / SOFTNESS)
         more = (
             self.scope.matches.candidates(allowed, request.top_k, favour)
             if request.top_k > len(rows) >= CANDIDATES

@@ -34,7 +34,7 @@ class Neighbourhood:
         self._count = len(rows)
         found = {name: [0.0] * len(rows) for name in SIGNALS}
         # Most messages state nothing, which their traits show without a look at the graph.
-        stating = self._log["traits"][rows][:, TRAITS.index("facts") :].any(axis=1).tolist()
+        stating = self._log["traits"][rows][:, TRAITS.index("facts") :].max(axis=1).tolist()
         for place, row in enumerate(rows.tolist()):
             for name, value in chain(self._entities(place, row), self._items(place, row) if stating[place] else ()):
                 if value > found[name][place]:

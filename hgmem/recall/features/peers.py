@@ -18,6 +18,7 @@ class Peers:
     """How the candidates stand to each other."""
 
     likeness: Floats
+    """Of each candidate's vector to each other one's."""
     speaker: Rows
     sitting: Rows
     position: Rows

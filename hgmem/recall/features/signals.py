@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from hgmem.recall.candidates import Mask, Matches
-from hgmem.recall.features import graph
+from hgmem.recall.features.graph import HUBS, Neighbourhood
 from hgmem.recall.features.peers import Peers
 from hgmem.recall.features.pool import CROWD, EARLIER, HEARD, REACH, REPLY, SELF, Passages, Pool, background
 from hgmem.recall.index.arrays import Rows
@@ -169,13 +169,15 @@ class _Reader:
         return self._neighbourhood.signals
 
     def peers(self) -> Peers:
-        columns = (self.log[name][self.rows] for name in ("speaker", "sitting", "position", "at"))
-        hubs = {kind: self._neighbourhood.edges(kind) for kind in graph.HUBS if "graph" not in self.matches.without}
-        return Peers(self._likeness, *columns, hubs)
+        speaker, sitting, position, at = (
+            self.log[name][self.rows] for name in ("speaker", "sitting", "position", "at")
+        )
+        hubs = {kind: self._neighbourhood.edges(kind) for kind in HUBS if "graph" not in self.matches.without}
+        return Peers(self._likeness, speaker, sitting, position, at, hubs)
 
     @cached_property
-    def _neighbourhood(self) -> graph.Neighbourhood:
-        return graph.Neighbourhood(self.matches, self.rows)
+    def _neighbourhood(self) -> Neighbourhood:
+        return Neighbourhood(self.matches, self.rows)
 
     def preferences(self) -> Group:
         stated, advice = self.log["wishes"][self.rows] > 0, self._wants("advice")
