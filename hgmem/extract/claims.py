@@ -17,6 +17,7 @@ from hgmem.extract.wording import Wording, article
 from hgmem.records import Claim
 
 _RESOLVED = 0.9  # how far a pronoun's antecedent is trusted
+_TERSE = 6  # words
 _DOUBTFUL = 0.4
 _KINDS = {"taste": "taste", "rule": "constraint", "instruction": "instruction"}
 _STATUSES = {"moved": "moved", "off": "cancelled"}
@@ -24,6 +25,7 @@ _POLARITIES = {"likes": "like", "dislikes": "dislike"}
 _LITERAL = ("name", "age", "birthday", "marital_status")  # their objects are no entities
 _LIST_GAP = re.compile(r"(?:,? (?:and|or|nor|&) |, ?|/)(?:(?:an?|the|my|some) )?", re.I)
 _DENIED = re.compile(r"(?:not|n'?t|no longer)\b", re.I)
+_AVERSION = re.compile(r"\b(?:afraid|scared|hated?|disliked?|allergic)\b", re.I)
 _EXCEPT = r"except(?: for)?|(?:all|any\w*|every\w*) (?:\w+ )?(?:but|other than)"
 _FAVOURITE = re.compile(r"(?<!least )\bfav\w* (?:(?:kind|type|sort) of )?(\w+)", re.I)
 
@@ -33,8 +35,15 @@ class ClaimBuilder:
         self._view, self._clause, self._passage = view, view.clause, view.passage
 
     def claims(self) -> Iterator[Claim]:
+        for claim in self._by_layer():
+            # A few words with no name among them seldom make sense alone.
+            named = claim.subject or any(mention.kind != "concept" for mention in claim.about)
+            terse = not named and len(claim.text.split()) <= _TERSE and claim.importance < 0.6
+            yield replace(claim, confidence=round(claim.confidence * 0.85, 2)) if terse else claim
+
+    def _by_layer(self) -> Iterator[Claim]:
         view, layer = self._view, self._clause.layer
-        if not view.self_contained:
+        if not view.self_contained or (layer == "event" and self._clause.stance == "not" and view.date):
             return
         if view.with_role("right"):
             yield self._correction()
@@ -66,7 +75,7 @@ class ClaimBuilder:
         yield from self._worded(replace(event, status=status, attribute=view.words(key).lower()))
         if self._clause.layer == "event" and self._clause.stance != "not":
             yield from (
-                self._templated(mark)
+                self._templated(mark, 0.85)
                 for mark in view.objects
                 if mark is not visit and not view.after("had(?: an?)?", mark)
             )
@@ -96,7 +105,7 @@ class ClaimBuilder:
                 yield self._templated(mark, 0.6 if said and said.vague else 1)
             elif mark not in listed and (mark.role, mark.sign) != (listed[0].role, listed[0].sign):
                 yield self._templated(mark)
-            elif self._clause.layer != "instruction":
+            elif self._clause.layer != "instruction" and not view.after("to|over|than|instead of", mark):
                 yield self._templated(mark, 0.6)
 
     def _general(self) -> Iterator[Claim]:
@@ -145,7 +154,9 @@ class ClaimBuilder:
         category = view.words(key) if key and view.after(r"(?<!least )fav\w*", key) else asked[1] if asked else ""
         said = view.text[self._clause.start : mark.start] if self._clause.layer == "taste" else ""
         # "I don't like it any more" is more than the end of a liking, and an exception to one is its opposite.
-        if mark.role == "likes" and (_DENIED.search(said) if claim.ends else view.after(_EXCEPT, mark)):
+        if claim.ends and _AVERSION.search(said):
+            claim = replace(claim, predicate="dislikes")
+        elif mark.role == "likes" and (_DENIED.search(said) if claim.ends else view.after(_EXCEPT, mark)):
             claim = replace(claim, predicate="dislikes", ends=False)
         return replace(
             claim,
@@ -178,6 +189,8 @@ class ClaimBuilder:
             name = article(name) + name
         elif mark.kind in ("thing", "project") and (owned := view.after("my|our|(the)", mark)):
             name = ("the " if owned[1] else "their ") + name
+        if claim.ends and not claim.value:
+            return f"has {name}"
         if claim.attribute.startswith("favourite"):
             return f"'s {claim.attribute} is {name}"
         if claim.kind == "constraint" and claim.polarity == "dislike":

@@ -19,6 +19,7 @@ Edit = tuple[int, int, str]
 
 _NAMED = ("work", "product", "org", "place", *NAMES)
 _OF_PEOPLE = ("lives_in", "comes_from", "works_at", "occupation", "age", "name", "does")
+_WITH_SPEAKER = re.compile(r"\b(?:and (?:i|me)|me and|me|us)\b", re.I)
 _APPOSED = re.compile(r"(?:,| \() ?(?:\d+, )?(?:who is |who's )?(?:(?:an?|the|my|our) (?:[\w-]+ ){0,3})?", re.I)
 _GOES_ON = re.compile(r",? (?:and|but) |, ")
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|we|my|our|me|us|mine)\b", re.I)
@@ -71,6 +72,10 @@ class ClauseView:
     def _personal(self) -> bool:
         return bool(_FIRST_PERSON.search(self.text, self.clause.start, self.clause.end))
 
+    @property
+    def _with_speaker(self) -> bool:
+        return bool(_WITH_SPEAKER.search(self.text, self.clause.start, self.clause.end))
+
     @cached_property
     def _subject_mark(self) -> Mark | None:
         at = self.clause.subject_at
@@ -117,12 +122,12 @@ class ClauseView:
     def subject(self) -> Referent | None:
         """None is the speaker."""
         found, start = self.passage.referents, self.clause.start
+        # In "My sister is called Ida" or "Ida is my sister", the tie is the speaker's.
+        others = [found.get(other) for other in self.objects if other.role != "name"]
         if mark := self.with_role("subj"):
-            # In "My sister is called Ida" or "Ida is my sister", the tie is the speaker's.
-            others = [found.get(other) for other in self.objects if other.role in TIES.values()]
             return None if found.get(mark) in others else found.get(mark)
-        if self._subject_mark and self._subject_mark.kind in NAMES and not (self._personal or self._subject_mark.role):
-            return found.get(self._subject_mark)
+        if (mark := self._subject_mark) and mark.kind in (*NAMES, *TIES) and not self._with_speaker:
+            return None if found.get(mark) in others else found.get(mark)
         has_own = _FIRST_PERSON.search(self.text, start, start + 12) or any(
             mark.start < start + 5 and mark.kind != "thing" for mark in self.marks
         )
@@ -133,9 +138,13 @@ class ClauseView:
         for name in self.marks if mark.role in ("occupation", "age") else ():
             if name.kind == "person" and name.role != "name" and _APPOSED.fullmatch(self.text, name.end, mark.start):
                 return self.passage.referents[name].mention
-        other = self._subject_mark
-        referent = self.referent(other) if other and other != mark and other.role in TIES.values() else None
-        return referent.mention if referent and referent.identified and mark.role not in TIES.values() else None
+        found = self.passage.referents
+        subject = found.get(self._subject_mark) if self._subject_mark and mark.role not in TIES.values() else None
+        tie = next(
+            (one for one in self.objects if one.role in TIES.values() and subject and found.get(one) == subject), None
+        )
+        referent = self.referent(tie) if tie else None
+        return referent.mention if referent and referent.identified else None
 
     def referent(self, mark: Mark) -> Referent | None:
         """Where a clause states a tie, its one role word and its name are the same being."""
@@ -161,7 +170,7 @@ class ClauseView:
         return timing.settle(when, self.text, passage.message.at, ahead=not happened, past_tense=past_tense)
 
     def parsed(self, words: str) -> Sentence:
-        past = self.clause.layer in ("event", "decision")
+        past = self.clause.layer in ("event", "decision") or self.clause.stance == "past"
         return Sentence(words, self.passage.parser, self.passage.voices, past=past)
 
     def source(self, *edits: Edit) -> str:

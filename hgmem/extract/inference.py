@@ -13,6 +13,7 @@ from hgmem.text.sentences import sentences
 
 _MINE = re.compile(r"\b(?:my|our) (?:own |new |old |current |[\d.]+ )?$", re.I)
 _SERVICE = re.compile(r" (?:account|app|subscription|server|cluster|config|setup|instance)\b", re.I)
+_NOT_TOLD = re.compile(r"\?|n't\b|\bnever\b")
 _PLAYING = re.compile(r"\b(?:play|playing|doing) (?:some |the )?$", re.I)
 
 
@@ -65,7 +66,8 @@ def _pastimes(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
             continue
         if claim.predicate == "does":
             liking = replace(claim, layer="preference", predicate="likes", polarity="like", kind="taste", strength=0.3)
-            yield replace(liking, confidence=min(claim.confidence, 0.4))
+            if not any(other.layer == "preference" and other.object == claim.object for other in claims):
+                yield replace(liking, confidence=min(claim.confidence, 0.4))
         elif claim.predicate == "likes" and claim.area in ("sport", "arts", "games", "leisure"):
             start, name = claim.object.span[0], claim.value.lower()
             played = _PLAYING.search(passage.text, max(start - 20, 0), start)
@@ -93,7 +95,7 @@ def _dated_remarks(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
             continue
         start, end = next(span for span in sentences(text) if span[1] > when.past.begin)
         sentence = " ".join(text[start:end].split())
-        if len(sentence) < 300 and "?" not in sentence:
+        if len(sentence) < 300 and not _NOT_TOLD.search(sentence):
             date = timing.settle(when, text, message.at, ahead=False, past_tense=False)
             status = "planned" if message.at and date.start > message.at else "happened"
             quote = wording.quoted(sentence).text

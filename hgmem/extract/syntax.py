@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from hgmem.extract.mentions import TIES
 from hgmem.extract.parser import Parser
 from hgmem.extract.tagger import TASTES, Clause, Mark, Tags
+from hgmem.extract.wording import is_noise
 from hgmem.text.sentences import sentences
 from hgmem.text.words import FIRST_PERSON
 
@@ -19,6 +20,7 @@ _MARGIN = 160  # characters of a run-on sentence that are parsed on each side of
 _FRAGMENT = 0.6  # of its confidence
 _LONGEST = 24  # words
 _ARGUMENTS = ("dobj", "pobj", "pcomp", "attr", "acomp", "xcomp", "oprd", "dative", "prt", "agent", "prep")
+_DETAILS = ("relcl", "acl", "appos", "advcl", "npadvmod", "prep")
 _MODIFIERS = ("compound", "amod", "nmod", "nummod", "poss", "det", "punct")
 _FUNCTION_WORDS = ("DET", "ADP", "CCONJ", "SCONJ", "PRON", "PART", "AUX", "PUNCT", "SPACE")
 _NOUNS = ("NOUN", "PROPN", "NUM")
@@ -60,6 +62,19 @@ def _broken_off(span: Span) -> bool:
     if last.tag_ in ("DT", "CC", "IN") and not stranded and all(token.is_punct for token in span.doc[span.end :]):
         return last.lower_ not in ("that", "this", "those", "these", "both", "all", "though")
     return root.dep_ == "ROOT" and root.pos_ == "NOUN" and any(child.dep_ == "relcl" for child in root.rights)
+
+
+def _withheld(span: Span) -> bool:
+    """A taste under a negation that does not simply reverse it: "I'm not sure I like it", "I don't hate it"."""
+
+    def negated(token: Token) -> bool:
+        return any(child.dep_ == "neg" for child in token.children)
+
+    for token in span:
+        embedded = token.dep_ == "ccomp" and token.head.i < token.i and any(t.lower_ == "i" for t in token.lefts)
+        if embedded and (negated(token.head) or (token.head.dep_ == "acomp" and negated(token.head.head))):
+            return True
+    return span.root.lower_ in ("hate", "dislike", "mind") and negated(span.root)
 
 
 def _fragment(span: Span) -> bool:
@@ -106,7 +121,7 @@ class _Parse:
         clause = replace(
             clause, start=max(clause.start, self._start(span[0])), end=max(clause.end, min(self._end(last), ceiling))
         )
-        if clause.layer in TASTES and _broken_off(self._doc[span.start : last.i + 1]):
+        if clause.layer in TASTES and (_broken_off(self._doc[span.start : last.i + 1]) or _withheld(span)):
             return replace(clause, confidence=0)
         while last.i > span.start + 2 and last.tag_ in ("IN", "CC", "DT", ",") and any(last.rights):
             last = last.nbor(-1)
@@ -120,9 +135,7 @@ class _Parse:
         while verb.dep_ == "conj" and not any(child.dep_ in _SUBJECTS for child in verb.lefts):
             verb = verb.head
         subject = next((child for child in verb.lefts if child.dep_ in _SUBJECTS and child.pos_ in _NOUNS), None)
-        if subject is not None and not any(word.lower_ in FIRST_PERSON for word in (subject, *subject.children)):
-            return replace(clause, subject_at=self._start(subject))
-        return clause
+        return clause if subject is None else replace(clause, subject_at=self._start(subject))
 
     def _needed_after(self, first: Token, last: Token) -> Token | None:
         if last.dep_ in _MODIFIERS and last.head.i > last.i:
@@ -131,8 +144,12 @@ class _Parse:
             listed = token.dep_ == "conj" and token.pos_ in _NOUNS
             follows = all(one.is_punct or one.dep_ == "cc" for one in self._doc[last.i + 1 : token.left_edge.i])
             adjacent = token.left_edge.i == last.i + 1
-            if first.i <= token.head.i <= last.i and ((token.dep_ in _ARGUMENTS and adjacent) or (listed and follows)):
+            if not first.i <= token.head.i <= last.i:
+                continue
+            if (token.dep_ in _ARGUMENTS and adjacent) or (listed and follows):
                 return token
+            if token.dep_ in _DETAILS and follows and not any(one.lower_ in ("you", "?") for one in token.subtree):
+                return token.right_edge
         return None
 
     def _with_antecedent(self, clause: Clause, span: Span, floor: int) -> Clause:
@@ -193,13 +210,19 @@ class _Parse:
             return replace(mark, end=min(mark.end, self._end(words[-1]))) if words and span[-1].is_lower else mark
         if not words:
             return None
-        end = self._end(self._head_noun(words[-1], marks)) if mark.role else min(mark.end, self._end(words[-1]))
+        end = (
+            self._end(self._head_noun(words[-1], marks, clause.end))
+            if mark.role
+            else min(mark.end, self._end(words[-1]))
+        )
         return replace(mark, start=max(mark.start, self._start(words[0])), end=end if end <= clause.end else mark.end)
 
-    def _head_noun(self, word: Token, marks: list[Mark]) -> Token:
+    def _head_noun(self, word: Token, marks: list[Mark], end: int) -> Token:
         head = word
         while head.dep_ in ("compound", "amod", "nmod") and head.head.i > head.i:
             head = head.head
         plain = head.i - word.i <= 3 and not any(t.dep_ == "cc" or t.text == "," for t in self._doc[word.i : head.i])
-        wanted = word.pos_ != "NOUN" or any(mark.start <= self._start(head) < mark.end for mark in marks)
+        wanted = (word.tag_ == "JJ" and self._end(head) <= end and not is_noise(head.text)) or any(
+            mark.start <= self._start(head) < mark.end for mark in marks
+        )
         return head if plain and wanted and head.pos_ == "NOUN" and not head.is_stop else word

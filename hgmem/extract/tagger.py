@@ -68,7 +68,7 @@ class Clause:
     moved: tuple[int, int, int, int] | None = None
     """Of a relative clause: its noun's offsets, where its own words begin, and where in those the noun belongs."""
     subject_at: int | None = None
-    """The offset of its grammatical subject, if that is a noun which is not the speaker's "my ..."."""
+    """The offset of its grammatical subject, if that is a noun."""
 
 
 class Tags(NamedTuple):
@@ -226,7 +226,12 @@ class _Decoder:
         roles, shares = self.classes["role"], {run: self._shares("role", run) for run in marks}
         chosen = {run: int(share.argmax()) for run, share in shares.items()}
         targets = [roles.index("likes"), roles.index("dislikes")]
-        if clause.layer in TASTES and shares and not set(targets) & set(chosen.values()):  # every taste has a target
+        # Every taste has a target, though a diet or an allergy may stand for it.
+        if (
+            clause.layer in TASTES
+            and shares
+            and not {*targets, roles.index("diet"), roles.index("health")} & {*chosen.values()}
+        ):
             run, role = max(
                 ((run, role) for run in shares for role in targets), key=lambda pair: shares[pair[0]][pair[1]]
             )

@@ -42,14 +42,14 @@ def in_passing(found: Iterable[Referent], claims: list[Claim], ontology: Ontolog
                 predicate=referent.tie,
                 value=mention.name or mention.relation,
                 object=mention,
-                confidence=0.9
-                if mention.name
-                else 0.7
-                if mention in told_of
-                else 0.5
-                if _EVERYBODY_HAS.search(referent.role)
-                else 0.6,
+                confidence=_confidence(referent, mention in told_of),
                 span=mention.span,
                 importance=(0.9 if close else 0.6) if mention.name else 0.5,
                 area="pets" if mention.kind == "pet" else "people",
             )
+
+
+def _confidence(referent: Referent, told_of: bool) -> float:
+    if referent.mention.name:
+        return 0.9
+    return 0.7 if told_of else 0.5 if _EVERYBODY_HAS.search(referent.role) else 0.6

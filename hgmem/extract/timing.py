@@ -38,6 +38,8 @@ def date_of(clause: Clause, clauses: list[Clause], found: list[When], text: str)
     own = [when for when in found if clause.start < when.past.stop and when.past.begin < clause.end]
     if own or clause.layer not in ("event", "plan") or not found:
         exact = [when for when in own if not when.past.bound] or own
+        if len(exact) > 1 and text[: exact[-1].past.stop].endswith(" ago"):  # "one winter three years ago"
+            return exact[-1]
         return exact[-1 if clause.stance == "moved" else 0] if own else None
     spans = sentences(text)
     start, end = next(span for span in spans if span[1] > clause.start)
@@ -59,6 +61,11 @@ def settle(when: When, text: str, now: datetime | None, *, ahead: bool, past_ten
     if now is None or when.past == when.future:
         return when.past
     if _AHEAD.search(text, max(when.past.begin - 20, 0), when.past.begin) and when.future.start - now < 3 * _NEAR:
+        return when.future
+    if (
+        re.match(r"this \w+day\b", text[when.past.begin : when.past.stop], re.I)
+        and when.future.start.weekday() >= now.weekday()
+    ):
         return when.future
     yearly = when.future.start - when.past.start > timedelta(days=300)
     if yearly and now - when.past.end < _NEAR:

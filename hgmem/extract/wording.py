@@ -81,6 +81,10 @@ class Voices(NamedTuple):
     listener: str
 
 
+def is_noise(word: str) -> bool:
+    return _NOISE.fullmatch(word) is not None
+
+
 def article(noun: str) -> str:
     return "an " if re.match(r"[aeio]|u(?!ni|s[eu]|k)", noun, re.I) else "a "
 
@@ -162,7 +166,12 @@ class Sentence:
         word = verb.lower_
         if word in _SINGULAR:
             return _SINGULAR[word]
-        is_past = word in IRREGULAR or (word.endswith("ed") and not word.endswith("eed")) or verb.tag_ == "VBD"
+        is_past = (
+            word.removeprefix("re") in IRREGULAR
+            or word in IRREGULAR
+            or (word.endswith("ed") and not word.endswith("eed"))
+            or verb.tag_ == "VBD"
+        )
         if (
             word in _MODALS
             or (self._past if word in _SAME_IN_THE_PAST else is_past)
@@ -203,7 +212,10 @@ def dangles(sentence: Sentence) -> bool:
     for token in sentence.doc:
         if token.pos_ in ("NOUN", "PROPN"):
             return [child.lower_ for child in token.children] in (["that"], ["those"])
-        empty = token.lower_ == "it" and any(one.dep_ in ("ccomp", "xcomp", "attr") for one in token.head.rights)
+        # "It's my birthday", "they've moved the meeting"
+        arguments = {"it": ("ccomp", "xcomp", "attr"), "they": ("dobj",)}.get(token.lower_, ())
+        empty = token.dep_ == "nsubj" and any(one.dep_ in arguments for one in token.head.rights)
+        empty |= token.lower_ == "it" and token.head.dep_ == "ccomp"
         if token.lower_ in _THIRD_PERSON and token.pos_ == "PRON" and token.dep_ != "mark" and not empty:
             return True
     return False
@@ -294,6 +306,8 @@ def of_anything(sentence: Sentence, *, about_another: bool) -> Wording | None:
 def of_order(sentence: Sentence) -> Wording | None:
     """An imperative, as what the speaker wants of the assistant."""
     doc = sentence.doc
+    if _has_own_verb(doc):
+        return None
     verb = next((t for t in doc[:8] if t.tag_ == "VB" or t.lower_ in ("always", "never")), None)
     if verb is None or any(t.dep_ in ("nsubj", "nsubjpass") and t.head.dep_ == "ROOT" and t.i < verb.i for t in doc):
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-_BREAK = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])|\n\s*")
+_BREAK = re.compile(r"(?<=\D[.!?])\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])|\n\s*")
 
 
 def sentences(text: str) -> list[tuple[int, int]]:

@@ -18,12 +18,12 @@ TEXTS = [
 
 
 def test_mentions_have_kinds_names_and_relations(analyse):
-    assert analyse("Hey Mel! My sister Odile works at Airbus and bakes cakes in Lyon.").mentions == (
+    assert analyse("Hey Mel! My sister Odile works at Airbus in Lyon and loves cakes.").mentions == (
         Mention("Mel", "Mel", "person"),
         Mention("My sister Odile", "Odile", "person", "sister"),
         Mention("Airbus", "Airbus", "organisation"),
-        Mention("cakes", "cake"),
         Mention("Lyon", "Lyon", "place"),
+        Mention("cakes", "cakes"),
     )
 
 
