@@ -148,8 +148,18 @@ class Sentence:
         pieces = zip(self._words[start:stop], self.doc[start:stop], strict=True)
         return "".join(word + token.whitespace_ for word, token in pieces if word).strip(" ,")
 
+    @property
+    def _demonym(self) -> bool:
+        return self.doc[0].tag_ == "JJ" and self.doc[0].lower_.endswith(("an", "ese", "ish", "ch", "i"))
+
     def lower_first(self) -> None:
-        if self._free and self._free[0].i == 0 and self.doc[0].pos_ != "PROPN" and self._words[0].istitle():
+        if (
+            self._free
+            and self._free[0].i == 0
+            and self.doc[0].pos_ != "PROPN"
+            and not self._demonym
+            and self._words[0].istitle()
+        ):
             self._words[0] = self._words[0].lower()
 
     def agree(self, verb: Token) -> None:

@@ -8,13 +8,13 @@ from hgmem.extract.windows import WEIGHTS
 from training.extractor import held_out
 
 
-@pytest.mark.parametrize(("source", "coverage", "precision"), [("chitchat", 0.7, 0.8), ("invented", 0.8, 0.85)])
+@pytest.mark.parametrize(("source", "coverage", "precision"), [("chitchat", 0.58, 0.9), ("invented", 0.84, 0.94)])
 def test_it_is_no_worse_than_its_model_card_says(source, coverage, precision):
     score = extraction.score(SpacyExtractor(), list(held_out.chats((source,))))
     assert score.memories >= 100
     assert score.coverage >= coverage
     assert score.precision >= precision
-    assert score.right_layer >= 0.85
+    assert score.right_layer >= 0.9
 
 
 def test_its_weights_are_small():

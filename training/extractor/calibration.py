@@ -45,5 +45,5 @@ def calibrate(folder: Path) -> None:
     def write(weights: list[float]) -> None:
         (folder / "tagger.json").write_text(json.dumps({"heads": HEADS, "calibration": weights}) + "\n")
 
-    write([0.0] * 5)
+    write([0.0] * 8)
     write(fit(Tagger(folder), messages("calibration")))
