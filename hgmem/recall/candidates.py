@@ -28,20 +28,6 @@ _RARE = 12
 _NEAR_DAYS = 7
 
 
-class _Wishes:
-    def __init__(self, matches: Matches) -> None:
-        self._matches = matches
-
-    def __getitem__(self, rows: Rows) -> Values:
-        log, found = self._matches.log, np.zeros(len(rows))
-        parts, owners = log.parts_of(rows)
-        stated = parts - log["first_part"][rows][owners] < log["wishes"][rows][owners]
-        np.maximum.at(
-            found, owners[stated], self._matches.scaled(log.parts.similarity(self._matches.probe, parts[stated]))
-        )
-        return found
-
-
 class Matches:
     """How the messages match one query.
 
@@ -75,10 +61,6 @@ class Matches:
         for entity in query.who.entities:
             rows = log.mentioning[entity.id]
             self.named[rows] += 1 / np.log2(2 + len(rows))
-
-    @property
-    def wish(self) -> _Wishes:
-        return _Wishes(self)
 
     def sections(self, rows: Rows) -> NDArray[np.uint8]:
         """For each message and each of the query's terms, a bit for each eighth of the message that holds it."""

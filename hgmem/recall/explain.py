@@ -79,7 +79,7 @@ def _to_message(found: Found, scope: Scope, signals: dict[str, float]) -> tuple[
     log, query, row = scope.log, scope.query, found.row
     here = f"Message {log.props[row].get('source_id', '')}"
     for entity in query.who.entities:
-        if row in log.mentioning.get(entity.id, ()):
+        if row in log.mentioning[entity.id]:
             return "query", f"names {_name(entity, scope)}", f"mentioned in {here}"
     if signals.get("current"):
         return "query", "matches a message that is out of date", f"superseded by {here}"

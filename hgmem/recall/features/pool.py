@@ -59,7 +59,7 @@ class Pool:
         self.exact: Values = np.concatenate([matches.sections(self.rows) > 0, np.zeros((1, len(weights)))])
         """Whether each message holds each of the query's terms."""
 
-        details = log.blobs.details(self.rows)
+        details = log.details(self.rows)
         self._firsts = details.owners.searchsorted(np.arange(len(self.rows)))
         parts = matches.scaled(details.vectors @ query.vector)
         self.part = self._best(parts)

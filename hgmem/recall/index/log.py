@@ -117,10 +117,6 @@ class Log(Table):
         return self["after"]
 
     @property
-    def blobs(self) -> Log:
-        return self
-
-    @property
     def conversations(self) -> Names:
         return self._facets.conversations
 

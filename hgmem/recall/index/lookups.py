@@ -40,10 +40,6 @@ class Multimap(Table):
             rows = rows[~np.isin(rows, list(removed))]
         return np.concatenate([rows, self._added[key]]) if self._added.get(key) else rows
 
-    def get(self, key: str, default: object = None) -> Rows:
-        """An unknown key has no rows, whatever the default."""
-        return self[key]
-
     def count(self, key: str) -> int:
         low, high = self._span(key)
         return high - low - len(self._removed.get(key, ())) + len(self._added.get(key, ()))

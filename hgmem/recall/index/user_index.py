@@ -169,7 +169,8 @@ class Index:
         latest = [id_ for id_ in latest if id_ in self.log.row]
         counts = view.counts()
         return (
-            counts.get("Message", 0) == self.log.count
+            self.follows(view.head)
+            and counts.get("Message", 0) == self.log.count
             and all(counts.get(label, 0) == self.knowledge.count("tag", label) for label in knowledge.LABELS)
             and view.known(latest) == set(latest)
         )
