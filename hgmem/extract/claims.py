@@ -97,7 +97,7 @@ class ClaimBuilder:
                 others = [(listed[0].start, mark.start, ""), (mark.end, listed[-1].end, "")]
                 said = restate(view, *(edit for edit in others if edit[0] < edit[1]))
             # "Liquorice is vile" does not say who thinks so.
-            if said and not said.vague and (said.personal or view.subject or claim.layer == "fact"):
+            if said and not said.vague and (said.personal or view.subject or claim.kind != "taste"):
                 yield self._with_text(claim, said)
             elif mark in listed and (
                 said or view.bare or not divisible or mark.kind != "thing" or claim.layer == "fact"
@@ -135,6 +135,8 @@ class ClaimBuilder:
         ends = mark.sign == "-" or (self._clause.stance == "past" and all(one.sign != "-" for one in view.objects))
         claim = replace(self._about(mark), predicate=mark.role, ends=ends, additional=mark.sign == "+")
         claim = replace(claim, subject=view.holder(mark) or claim.subject, corrects=view.words(view.with_role("wrong")))
+        if mark.kind == "project" and mark.role in ("uses", "owns") and not claim.subject:
+            claim = replace(claim, predicate="works_on")
         if (date := view.date) and date.bound in ("", "since") and self._clause.layer == "event":
             claim = replace(claim, start_at=date.start, end_at=None if date.bound else date.end)
         if mark.role in _POLARITIES:
@@ -222,7 +224,7 @@ class ClaimBuilder:
             "",
             subject,
             tuple(dict.fromkeys(mention for mention in about if mention != subject)),
-            confidence=round(clause.confidence * (_RESOLVED if any(mark.refers for mark in view.marks) else 1), 2),
+            confidence=round(clause.confidence * (_RESOLVED if any(map(view.reaches_out, view.marks)) else 1), 2),
             span=(clause.start, clause.end),
             from_previous=view.borrows,
             importance=clause.importance,

@@ -88,6 +88,10 @@ class ClauseView:
     def words(self, mark: Mark | None) -> str:
         return self.passage.antecedents.get(mark, " ".join(self.text[mark.start : mark.end].split())) if mark else ""
 
+    def reaches_out(self, mark: Mark) -> bool:
+        """Whether it is a pronoun for something outside the clause."""
+        return mark.refers is not None and (mark.borrowed or mark.refers[0] < self.clause.start)
+
     def after(self, pattern: str, mark: Mark) -> re.Match[str] | None:
         """Whether the mark comes straight after these words."""
         return re.compile(rf"\b(?:{pattern}) $", re.I).search(self.text, max(mark.start - 40, 0), mark.start)
@@ -126,7 +130,8 @@ class ClauseView:
         others = [found.get(other) for other in self.objects if other.role != "name"]
         if mark := self.with_role("subj"):
             return None if found.get(mark) in others else found.get(mark)
-        if (mark := self._subject_mark) and mark.kind in (*NAMES, *TIES) and not self._with_speaker:
+        of_a_tie = any(one.role in (*TIES.values(), "right") for one in self.marks)
+        if (mark := self._subject_mark) and mark.kind in (*NAMES, *TIES) and not (self._with_speaker or of_a_tie):
             return None if found.get(mark) in others else found.get(mark)
         has_own = _FIRST_PERSON.search(self.text, start, start + 12) or any(
             mark.start < start + 5 and mark.kind != "thing" for mark in self.marks
@@ -194,7 +199,7 @@ class ClauseView:
 
     def _spelt_out(self, mark: Mark) -> Edit:
         words = self.text[mark.start : mark.end]
-        if mark.kind != "pronoun":
+        if mark.kind != "pronoun" or not self.reaches_out(mark):
             return mark.start, mark.end, wording.kept(words) if mark.kind in _NAMED else words
         name, word = self.passage.antecedents[mark], words.lower()
         if word in ("his", "its", "their") or (word == "her" and mark.role == "subj"):

@@ -37,7 +37,8 @@ def _belongings(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
         mention = referent.mention
         if mark.kind not in ("product", "project") or mention in stated:
             continue
-        if not _MINE.search(text, max(mark.start - 20, 0), mark.start):
+        modifies = mark.kind == "project" and any(other.start == mark.end + 1 for other in passage.marks)
+        if modifies or not _MINE.search(text, max(mark.start - 20, 0), mark.start):
             continue
         if mark.kind == "project":
             predicate, name = "works_on", mention.name if mention.name[0].isupper() else f"their {mention.name}"

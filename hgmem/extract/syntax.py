@@ -83,6 +83,9 @@ def _fragment(span: Span) -> bool:
     if any(token.lower_ in ("which", "whom") for token in span.doc[max(span.start - 1, 0) : span.start + 1]):
         return True
     has_subject = any(token.dep_ in _SUBJECTS or token.lower_ in FIRST_PERSON for token in span)
+    has_subject |= (
+        root.dep_ == "advcl" and root.i < root.head.i and any(t.lower_ in ("i", "we") for t in root.head.lefts)
+    )
     return root.tag_ in ("VBG", "VBN") and root.dep_ not in ("ROOT", "conj", "pcomp") and not has_subject
 
 

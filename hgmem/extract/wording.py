@@ -198,7 +198,7 @@ class Sentence:
             if token.i < start or (token.lower_ == "mine" and token.pos_ == "NOUN" and token.lefts):
                 continue
             if token.lower_ in _THEY:
-                self._replace(token, "" if named else self._voices.speaker)
+                self._replace(token, "" if named or token.lower_.endswith(("self", "selves")) else self._voices.speaker)
                 named = not always
             elif token.lower_ in _YOU and self._voices.listener:
                 self._replace(token, self._voices.listener)
@@ -226,7 +226,13 @@ def dangles(sentence: Sentence) -> bool:
         arguments = {"it": ("ccomp", "xcomp", "attr"), "they": ("dobj",)}.get(token.lower_, ())
         empty = token.dep_ == "nsubj" and any(one.dep_ in arguments for one in token.head.rights)
         empty |= token.lower_ == "it" and token.head.dep_ == "ccomp"
-        if token.lower_ in _THIRD_PERSON and token.pos_ == "PRON" and token.dep_ != "mark" and not empty:
+        if (
+            token.lower_ in _THIRD_PERSON
+            and token.pos_ == "PRON"
+            and token.tag_ != "WDT"
+            and token.head.dep_ != "relcl"
+            and not empty
+        ):
             return True
     return False
 
@@ -349,6 +355,8 @@ def with_subject(clause: str, parser: Parser) -> str | None:
         return None
     if first.lower_.endswith("ing") and _has_own_verb(doc[first.i + 1 :]):  # "Sailing is my life"
         return None
+    if first.lower_ == "having" and first.i + 1 < len(doc) and first.nbor().tag_ == "VBN":
+        return "I " + clause.replace("having", "have", 1)
     if first.lower_ == "been":
         return "I have " + clause
     if first.tag_ in ("VBG", "JJ") or first.lower_.endswith("ing") or doc[1].lower_ == "not":
