@@ -25,7 +25,9 @@ def get(id_: str, db: str, user: str | None, as_json: bool) -> None:
     if as_json:
         output.say_json(hit)
         return
-    output.say("  ".join(filter(None, (hit.layer, f"{hit.at:%Y-%m-%d %H:%M}" if hit.at else "", hit.speaker))), bold=True)
+    output.say(
+        "  ".join(filter(None, (hit.layer, f"{hit.at:%Y-%m-%d %H:%M}" if hit.at else "", hit.speaker))), bold=True
+    )
     output.say(hit.text)
     metadata = json.dumps(hit.metadata, ensure_ascii=False) if hit.metadata else ""
     for name, value in (("sources", ", ".join(hit.sources)), ("metadata", metadata)):

@@ -51,7 +51,8 @@ def _absorbs(kept: str, kind: str, firm: bool, weights: Counter[str]) -> bool:
     if kept in BEINGS and kind in BEINGS:
         return True
     if kept in BEINGS or kind in BEINGS or kept not in _ORDER:
-        return not firm or (kept not in _ORDER and kind in _ORDER and kind not in BEINGS)
+        slip = weights[kept] >= _SPEAKER and weights[kind] <= _FIRM
+        return not firm or slip or (kept not in _ORDER and kind in _ORDER and kind not in BEINGS)
     # A single odd mention is a mistake, except that projects are so often named after something else.
     stray = weights[kind] == 1 and kept != "project"
     return stray or (kept, kind) == ("concept", "project") or any({kept, kind} <= kinds for kinds in _CONFUSED)

@@ -36,8 +36,12 @@ def _prominence(entity: Node) -> tuple[int, str]:
     return -entity.props["mentions"] - entity.props.get("messages", 0), entity.id
 
 
-def find_entity(view: View, name: str) -> Node:
+def find_entity(view: View, name: str, *, person: bool = False) -> Node:
+    """Where a person is asked for, a speaker comes before other people, and they before a firm or a town."""
     nodes = find_entities(view, name)
+    if person:
+        people = [node for node in nodes if node.props["kind"] == "person"]
+        nodes = [node for node in people if node.props.get("messages")] or people or nodes
     if not nodes:
         raise InputError(f"Nobody and nothing in this memory is called {name!r}. {profiled(view)}".strip())
     if len(nodes) > 1:
@@ -64,7 +68,7 @@ def evidence_of(node: Node, sources: Mapping[str, str]) -> tuple[str, ...]:
 
 def timeline(view: View, person: str | None) -> list[dict[str, Any]]:
     """The trusted events, oldest first. An undated one stands where it was said."""
-    nodes = view.holders("Event", [find_entity(view, person).id]) if person else list(view.scan("Event"))
+    nodes = view.holders("Event", [find_entity(view, person, person=True).id]) if person else list(view.scan("Event"))
     nodes = [node for node in nodes if node.shelf]
     nodes.sort(key=lambda node: (timestamp(node.props.get("start_at") or node.props.get("recorded_at")), node.id))
     sources = sources_of(view, nodes)

@@ -24,7 +24,7 @@ class ProfileReader:
     def __init__(self, view: View, reviser: Reviser, person: str | None) -> None:
         self._view, self._draft, self._ontology = view, reviser.draft, reviser.ontology
         self._now = datetime.now(UTC) if reviser.ledger.expiring else None
-        self.entity = lookup.find_entity(view, person) if person is not None else self._owner()
+        self.entity = lookup.find_entity(view, person, person=True) if person is not None else self._owner()
 
     def _owner(self) -> Node | None:
         if id_ := profiles.owner_id(self._draft):

@@ -30,6 +30,7 @@ _WORD_WEIGHT, _BIAS = 0.6, 1.2
 _SURE_OF_AN_END = 0.75  # since a wrong closing is worse than a missed one
 _SURE_OF_A_PRONOUN = 0.6
 _OUTSIDE = 0.65
+_JOINING = ("and", "or", "of", "the", "with", "&")
 _COMPOUND = re.compile(
     r"(?<!\w)[$£€]?\w++(?:(?:[-_]|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,3}\b(?<!\.[aeiou]..)))\w++)*+[#+%]*"
 )
@@ -140,10 +141,16 @@ class _Decoder:
                 runs[-1] = range(runs[-1].start, word.stop)
             else:
                 runs.append(word)
-        return [trimmed for run in runs if (trimmed := self._without_punctuation(run))]
+        return [trimmed for run in runs if (trimmed := self._trimmed(run))]
 
-    def _without_punctuation(self, run: range) -> range:
-        kept = [place for place in run if self.text[self.window.words[place].start] not in ",.;:!?\"'()-/"]
+    def _trimmed(self, run: range) -> range:
+        """Without punctuation or a stray letter at its start, and without those or a joining word at its end."""
+        words = {place: self.text[slice(*self._offsets(range(place, place + 1)))] for place in run}
+        kept = [place for place, word in words.items() if word[0] not in ",.;:!?\"'()-/"]
+        while kept and len(words[kept[0]]) == 1 and words[kept[0]].islower():
+            del kept[0]
+        while kept and words[kept[-1]].lower() in _JOINING:
+            del kept[-1]
         return range(kept[0], kept[-1] + 1) if kept else range(0)
 
     def _compounds(self) -> list[range]:

@@ -102,6 +102,7 @@ def tidied(clause: str) -> str:
             part = pattern.sub(lambda match, spelling=spelling: match.expand(spelling), part)  # type: ignore[misc]
         parts[place] = part
     text = re.sub(r" (?=[,.;!?](?: |$))|,(?= ?,)", "", " ".join("\0".join(parts).split()))
+    text = re.sub(r"\bthe (\0?the )", r"\1", text, flags=re.I)
     text = re.sub(r"^(?:because|since) ([^,]+), (?=I )", r"\1, so ", text, flags=re.I)
     text = re.sub(r"^(?:al|even )?though ([^,]+), (?=I )", r"\1, but ", text, flags=re.I)
     return _balanced(_LEAD_IN.sub("", text.strip(" ,;:.!?-–—")))

@@ -63,7 +63,8 @@ class Inspection(Base):
 
         person = arguments.name(person, "person")
         return self._read(
-            user_id, lambda view: explore.plot(view, user_id, what, person and lookup.find_entity(view, person).id)
+            user_id,
+            lambda view: explore.plot(view, user_id, what, person and lookup.find_entity(view, person, person=True).id),
         )
 
     def users(self) -> list[str]:
