@@ -26,6 +26,7 @@ SOFTNESS = 3.0
 
 _REPLACED = 20
 _BINDING, _LITERAL = 3.0, 6.0
+_ALL_WORDS = 0.9
 _RERANKED = 30
 _RERANKER_WEIGHT = 0.25
 
@@ -99,7 +100,7 @@ class Scorer:
         added["current"] = _lift(rows, logits, self._replaced(rows[np.argsort(-logits)[:_REPLACED]].tolist(), allowed))
         logits = (logits + added["current"]).round(5)
         order = log.order(rows, logits)
-        scores = self.ranker.confidence(reading.clues) * np.exp((logits[order] - logits.max()) / SOFTNESS)
+        scores = self._confidence(reading) * np.exp((logits[order] - logits.max()) / SOFTNESS)
         more = (
             self.scope.matches.candidates(allowed, request.top_k, favour)
             if request.top_k > len(rows) >= CANDIDATES
@@ -114,6 +115,11 @@ class Scorer:
             order,
             leaders,
         )
+
+    def _confidence(self, reading: signals.Features) -> float:
+        """A search for bare words has succeeded if a message holds them all, whatever the model makes of it."""
+        literal = reading.gates["keywords"] * _ALL_WORDS * reading.clues["cover"] ** 4
+        return max(self.ranker.confidence(reading.clues), literal)
 
     def _leaders(self, rows: Rows, logits: Values) -> Leaders:
         best = self.scope.log.order(rows, logits.round(5))[:10]

@@ -46,7 +46,7 @@ def test_an_overlooked_message_gains_more_for_other_queries_than_an_obvious_one(
 def test_a_taste_for_replies_carries_over_to_other_queries(own_tessa):
     def replies():
         queries = ("What about the dog's paw?", "What about my sleep?", "What about Portuguese?")
-        return sum(hit.speaker == "assistant" for query in queries for hit in ask(own_tessa, query, top_k=3))
+        return sum(hit.speaker == "assistant" for query in queries for hit in ask(own_tessa, query, top_k=10))
 
     before = replies()
     for query in (f"What about {topic}?" for topic in TOPICS):

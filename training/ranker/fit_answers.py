@@ -1,4 +1,4 @@
-"""Fit `hgmem/recall/expectation.npz` to `answers.txt`. Needs SciPy; refit the ranker afterwards.
+"""Fit `hgmem/recall/features/expectation.npz` to `answers.txt`, before the ranker that reads it.
 
 A group in `answers.txt` is a line of three wordings of a question, and a line of ten sentences that answer it.
 """
