@@ -72,7 +72,9 @@ def _pastimes(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
         elif claim.predicate == "likes" and claim.area in ("sport", "arts", "games", "leisure"):
             start, name = claim.object.span[0], claim.value.lower()
             played = _PLAYING.search(passage.text, max(start - 20, 0), start)
-            if played or (name.endswith("ing") and " " not in name and claim.object.kind == "concept"):
+            if played or (
+                name.endswith("ing") and " " not in name and name != "going" and claim.object.kind == "concept"
+            ):
                 text = f"plays {claim.value}" if played else passage.ontology.worded("does", name)
                 yield replace(
                     claim,

@@ -16,6 +16,7 @@ _DATE_LEAD = re.compile(
 _NEEDS_ITS_DATE = re.compile(
     r"(?:\b(is|was|are|were|be|due)|('s)|\b(?:for|to|by|until|till|of|since|before|after)) $", re.I
 )
+_CLAUSE_OPENS = re.compile(r"(?:[^\w\s]|\n|\b(?:and|but|so|just|also|after|since|been|yeah|lol|i|im|am))\s*$", re.I)
 _PAIRED_WITH = re.compile(r"(?:'s|'re| is| was| are| were)\b", re.I)
 
 
@@ -52,7 +53,11 @@ def _in_third_person(view: ClauseView, sentence: Sentence, words: str) -> Wordin
     if layer == "instruction" and passage.message.role == "user" and (said := wording.of_order(sentence)):
         return said
     opens_with_mark = any(mark.start == view.clause.start for mark in view.marks)
-    if not opens_with_mark and not view.subject and (restored := wording.with_subject(words, passage.parser)):
+    leads = _CLAUSE_OPENS.search(view.text, max(view.clause.start - 24, 0), view.clause.start) or view.clause.start < 16
+    if sentence.doc[0].tag_ == "VBZ" and not opens_with_mark and view.text[: view.clause.start].endswith("who "):
+        sentence.depersonalise(named=True)
+        return Wording(sentence.text())
+    if leads and not opens_with_mark and not view.subject and (restored := wording.with_subject(words, passage.parser)):
         return wording.of_speaker(view.parsed(restored))
     return wording.of_anything(sentence, about_another=view.subject is not None)
 

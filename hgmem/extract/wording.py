@@ -323,7 +323,7 @@ def of_anything(sentence: Sentence, *, about_another: bool) -> Wording | None:
 def of_order(sentence: Sentence) -> Wording | None:
     """An imperative, as what the speaker wants of the assistant."""
     doc = sentence.doc
-    if _has_own_verb(doc):
+    if _has_own_verb(doc) and not sentence.opens_with("always", "never"):
         return None
     verb = next((t for t in doc[:8] if t.tag_ == "VB" or t.lower_ in ("always", "never")), None)
     if verb is None or any(t.dep_ in ("nsubj", "nsubjpass") and t.head.dep_ == "ROOT" and t.i < verb.i for t in doc):
