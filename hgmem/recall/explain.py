@@ -13,7 +13,7 @@ from hgmem.recall.passages import excerpt
 from hgmem.recall.scope import Scope
 from hgmem.results import Hit, Why
 
-_QUOTED = 3
+_QUOTED, _QUOTE_LENGTH = 3, 200
 
 
 def hit(found: Found, scope: Scope) -> Hit:
@@ -23,7 +23,7 @@ def hit(found: Found, scope: Scope) -> Hit:
     path = _to_message(found, scope, signals) if found.ranking else ("query", f"matches {found.asked}")
     if node is None:
         props = log.props[found.row]
-        why = Why(signals, path, (excerpt(props["text"], scope.matches.importance, 200),))
+        why = Why(signals, path, (_best_words(found, props["text"], scope),))
         source = (props.get("source_id", ""),)
         return Hit(
             log.ids[found.row],
@@ -47,7 +47,7 @@ def hit(found: Found, scope: Scope) -> Hit:
     rows = [row for row in every if scope.allowed[row]] or every
     said = {link.other: link.text for link in node.links if link.type == "EVIDENCE"}
     quotes = [
-        said.get(log.ids[row]) or excerpt(log.props[row]["text"], scope.matches.importance, 200)
+        said.get(log.ids[row]) or excerpt(log.props[row]["text"], scope.matches.importance, _QUOTE_LENGTH)
         for row in rows[-_QUOTED:]
     ]
     speakers = {log.props[row].get("speaker") for row in rows}
@@ -72,6 +72,15 @@ def text_of(node: Node, scope: Scope) -> str:
     return (
         f"{text} (until {node.props['invalid_at']:%Y-%m-%d})" if "invalid_at" in node.props else f"{text} (no longer)"
     )
+
+
+def _best_words(found: Found, text: str, scope: Scope) -> str:
+    """The sentence of a message that the ranker matched best or, where it read only an outline, an excerpt."""
+    if len(text) > _QUOTE_LENGTH and found.ranking and found.rank < len(found.ranking.order):
+        start, stop, _ = max(found.ranking.passages(found.rank), key=lambda passage: passage[2])
+        if stop - start <= _QUOTE_LENGTH:
+            return "… " * (start > 0) + text[start:stop].strip() + " …" * (stop < len(text))
+    return excerpt(text, scope.matches.importance, _QUOTE_LENGTH)
 
 
 def _to_message(found: Found, scope: Scope, signals: dict[str, float]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hgmem.graph import Node
 from hgmem.models.embedders import CrossEncoder
-from hgmem.recall import direct_lookup
+from hgmem.recall import direct_lookup, validity
 from hgmem.recall.candidates import Mask
 from hgmem.recall.features import signals
 from hgmem.recall.feedback import Habits, Leaders
@@ -156,7 +156,7 @@ class Scorer:
             return {}
         for row in rows:
             for item in knowledge.holders("EVIDENCE", log.ids[row]):
-                new = self.scope.successor(item)
+                new = None if validity.plainly_holds(item) else self.scope.successor(item)
                 if new and matches.fit(item, row) >= 0.5 and not self._sought(item):
                     said = np.array([log.row[id_] for id_ in new.others("EVIDENCE") if id_ in log.row], np.intp)
                     if len(said := said[allowed[said]]):

@@ -15,6 +15,11 @@ def withdrawn(item: Node) -> bool:
     return item.props.get("correction") in ("retracted", "corrected")
 
 
+def plainly_holds(item: Node) -> bool:
+    """Nothing has replaced it. One with no time needs a look at the graph to tell."""
+    return "recorded_at" in item.props and "invalid_at" not in item.props and not withdrawn(item)
+
+
 def weak(item: Node) -> bool:
     """The extractor was unsure, and the user has not vouched for it."""
     return bool(item.props.get("confidence", 1.0) < CONFIDENT and item.props.get("correction") != "pinned")

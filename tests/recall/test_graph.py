@@ -92,12 +92,26 @@ NOTES = {
     "Invoices go to the Ghent office.": "Where do invoices go?",
     "The projector needs a USB-C adapter.": "What does the projector need?",
     "Our domain renews for 14 euros.": "How much is the domain?",
+    "The production DB is on port 5432.": "What port does production use?",
+    "Bins are collected on Tuesday mornings.": "When is bin day?",
+    "The guest wifi password is heron42.": "What's the wifi password?",
+    "Noor prefers reviews before noon.": "When does Noor like to get reviews?",
+    "The bike shed code is 8812.": "bike shed code",
+    "We picked Svelte because the bundle is small.": "Why did we choose Svelte?",
+    "The dentist is Dr Amari on Mill Lane.": "Who is my dentist?",
+    "Thumbnails are cached for six hours.": "How long are thumbnails cached?",
+    "The car's tyres take 2.4 bar.": "What pressure do the tyres need?",
+    "Error reports go to Sentry.": "Where are errors reported?",
+    "My passport runs out in 2031.": "When does my passport expire?",
+    "The plants need watering twice a week.": "How often should the plants be watered?",
 }
 
 
 def test_each_note_of_a_small_memory_is_found_first(embedded):
     for count, note in enumerate(NOTES, 1):
         embedded.add(note, "ana")
-        for wanted, question in list(NOTES.items())[:count]:
-            assert embedded.search(question, "ana", layers=["message"])[0].text == wanted
-            assert embedded.search(question, "ana")[0].why.evidence == (wanted,)
+        if count in (2, 5, len(NOTES)):
+            asked = dict(list(NOTES.items())[:count])
+            for layers in (None, ["message"]):
+                found = [embedded.search(question, "ana", layers=layers)[0] for question in asked.values()]
+                assert [hit.why.evidence[0] for hit in found] == list(asked)

@@ -96,8 +96,11 @@ def _script(path: Path) -> History:
 def _notes() -> Iterator[History]:
     """Small memories. Where a note has changed, only its last wording answers."""
     chance, notes = random.Random(0), _table(INVENTED / "notes.txt")
-    for number, size in enumerate(_SIZES * 4):
+    for number, size in enumerate(_SIZES * 5):
         chosen = chance.sample(notes, size)
+        if number >= 2 * len(_SIZES):
+            twins = _twins(chance)[: max(2, min(size // 2, 8))]
+            chosen = twins + chosen[len(twins) :]
         timed = [
             (place, f"{i}.{version}", text)
             for i, (versions, _) in enumerate(chosen)
@@ -113,6 +116,15 @@ def _notes() -> Iterator[History]:
         ]
         asked = [("one", question, f"{i}.{versions.count(' > ')}") for i, (versions, question) in enumerate(chosen)]
         yield _history(f"notes{number:02}", messages, asked[:12])
+
+
+def _twins(chance: random.Random) -> list[list[str]]:
+    """Pairs of notes that differ in a word and a value, with their questions."""
+    return [
+        [note.format(thing, value), question.format(thing)]
+        for note, question, things, values in chance.sample(_table(INVENTED / "twins.txt"), 4)
+        for thing, value in zip(chance.sample(things.split(", "), 2), chance.sample(values.split(", "), 2), strict=True)
+    ]
 
 
 def _turn(id_: str, text: str, reply: str, conversation: str, at: str) -> Messages:
