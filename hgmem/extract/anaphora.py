@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from hgmem.extract.mentions import Referent
-from hgmem.extract.tagger import Mark
+from hgmem.extract.tags import Mark
 from hgmem.records import Mention
 
 _DETERMINER = re.compile(r"\b(?:(my|our)|an?|the|your|this) $", re.I)

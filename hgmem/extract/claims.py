@@ -12,7 +12,7 @@ from hgmem.extract import ties, wording
 from hgmem.extract.clauses import ClauseView
 from hgmem.extract.mentions import TIES
 from hgmem.extract.restating import restate
-from hgmem.extract.tagger import TASTES, Mark
+from hgmem.extract.tags import TASTES, Mark
 from hgmem.extract.wording import Wording, article
 from hgmem.records import Claim
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from hgmem.extract import ties, timing, wording
 from hgmem.extract.mentions import NAMES, TIES, Referent, joined
 from hgmem.extract.parser import Parser
-from hgmem.extract.tagger import TASTES, Clause, Mark
+from hgmem.extract.tags import TASTES, Clause, Mark
 from hgmem.extract.wording import Sentence, Voices
 from hgmem.ontology import Ontology
 from hgmem.records import Mention, Message

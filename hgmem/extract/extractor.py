@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from hgmem.extract import anaphora, parser, syntax, tagger, ties, timing, wording
+from hgmem.extract import anaphora, parser, syntax, ties, timing, wording
 from hgmem.extract.claims import ClaimBuilder
 from hgmem.extract.clauses import ClauseView, Passage
 from hgmem.extract.inference import implied
-from hgmem.extract.mentions import Referent, referents
+from hgmem.extract.mentions import Referent, referents, salient
 from hgmem.extract.patterns import Patterns
 from hgmem.extract.prose import acting, own_words
-from hgmem.extract.tagger import NOT_OWN, Mark, Tags
+from hgmem.extract.tags import NOT_OWN, Mark, Tags
 from hgmem.models.fetching import spacy_pipeline
 from hgmem.ontology import DEFAULT, Ontology
 from hgmem.records import Analysis, Claim, Mention, Message
@@ -61,8 +61,11 @@ class SpacyExtractor:
         return Patterns(self.ontology)
 
     def _passage(self, message: Message, text: str, previous: Message | None, grammar: parser.Parser) -> Passage:
+        from hgmem.extract import tagger  # with NumPy and onnxruntime, which importing hgmem should not wait for
+
         before = own_words(previous.text[-_PREVIOUS_READ:]) if previous else ""
         clauses, marks = syntax.fitted(_own(tagger.load().tag(text, before), text), text, grammar, KEPT)
+        marks = salient(Tags(clauses, marks), text)
         found, found_before, antecedents = referents(text, marks, self.ontology), dict[Mark, Referent](), {}
         if previous and any(mark.borrowed for mark in marks):
             earlier = tagger.load().tag(before).marks

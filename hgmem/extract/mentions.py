@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from hgmem.extract.tagger import Mark
+from hgmem.extract.tags import Mark, Tags
 from hgmem.ontology import Ontology
-from hgmem.records import Mention
+from hgmem.records import CONFIDENT, Mention
 
 TIES = {
     "kin": "relative_of",
@@ -21,6 +21,7 @@ TIES = {
 }
 """The predicate that each kind of role word implies."""
 NAMES = ("person", "pet")
+_SHORT = 40  # words
 _KINDS = {"org": "organisation", "thing": "concept"}
 _MINE = re.compile(r"\b(?:my|our) (?:(?!(?:and|or|with|to|of|is|in|at|for)\b)[\w-]+ ){0,3}$", re.I)
 _DETERMINED = re.compile(r"(?:\b(?:an?|the|your|ur|his|her|their|some|any|no|of)|'s|s') (?:[\w-]+ )?$", re.I)
@@ -45,13 +46,33 @@ class Referent:
         return bool(self.mention.name or self.mention.relation)
 
 
+def salient(tags: Tags, text: str) -> list[Mark]:
+    """The few nouns of a short message are what it is about. Of a long one's many, only the clear ones are kept."""
+    if len(text.split()) <= _SHORT:
+        return tags.marks
+    antecedents = [mark.refers for mark in tags.marks if mark.refers and not mark.borrowed]
+
+    def wanted(mark: Mark) -> bool:
+        confidence = max((one.confidence for one in tags.clauses if one.start <= mark.start < one.end), default=0)
+        if mark.kind in ("pronoun", "-", *TIES) or any(a < mark.end and mark.start < b for a, b in antecedents):
+            return True
+        if mark.role and confidence >= 0.4:
+            return True
+        common = mark.kind == "thing" or (mark.kind == "project" and text[mark.start].islower())
+        return mark.clarity >= (0.5 if not common else 0.75 if confidence >= CONFIDENT else 0.93)
+
+    return [mark for mark in tags.marks if wanted(mark)]
+
+
 def referents(text: str, marks: list[Mark], ontology: Ontology) -> dict[Mark, Referent]:
     """What each mark refers to. A role word and the name beside it refer to the same."""
     found = {}
     for mark in marks:
         if mark.kind in TIES:
             found[mark] = _related(text, mark, ontology)
-        elif mark.kind not in ("-", "pronoun") and any(map(str.isalnum, text[mark.start : mark.end])):
+        elif mark.kind not in ("-", "pronoun") and any(
+            map(str.isalnum if mark.kind == "work" else str.isalpha, text[mark.start : mark.end])
+        ):
             found[mark] = _named(text, mark)
     for word, name in _pairs(text, marks):
         if name in found:

@@ -1,7 +1,4 @@
-"""The trained tagger: which stretches of a message are worth keeping, and what each of their words is.
-
-training/extractor/GUIDE.md defines every label.
-"""
+"""The trained tagger: which stretches of a message are worth keeping, and what each of their words is."""
 
 from __future__ import annotations
 
@@ -11,19 +8,17 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hgmem.extract.tags import NOT_OWN, TASTES, Clause, Mark, Tags
 from hgmem.extract.windows import WEIGHTS, Window, windows
 from hgmem.models.sessions import session
 
 Floats = NDArray[np.float64]
 
 LONGEST = 40  # words and punctuation marks in one memory
-NOT_OWN = ("if", "other")
-TASTES = ("taste", "rule", "instruction")
 # Neighbouring words share their doubts, so each counts for less than its odds say. The bias lets in doubtful
 # stretches, which the calibrated confidence then sorts out.
 _WORD_WEIGHT, _BIAS = 0.6, 1.2
@@ -34,47 +29,6 @@ _JOINING = ("and", "or", "of", "the", "with", "&")
 _COMPOUND = re.compile(
     r"(?<!\w)[$£€]?\w++(?:(?:[-_]|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,3}\b(?<!\.[aeiou]..)))\w++)*+[#+%]*"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Mark:
-    """A mention, a pronoun, or words that have a role."""
-
-    start: int
-    end: int
-    kind: str
-    role: str = ""
-    sign: str = ""
-    sureness: float = 1.0
-    """Of its role."""
-    refers: tuple[int, int] | None = None
-    """What a pronoun stands for."""
-    borrowed: bool = False
-    """`refers` is in the message before."""
-
-
-@dataclass(frozen=True, slots=True)
-class Clause:
-    """A stretch of words that states one memory."""
-
-    start: int
-    end: int
-    layer: str
-    stance: str
-    area: str
-    importance: float
-    features: tuple[float, ...]
-    """What `confidence` is calibrated on."""
-    confidence: float
-    moved: tuple[int, int, int, int] | None = None
-    """Of a relative clause: its noun's offsets, where its own words begin, and where in those the noun belongs."""
-    subject_at: int | None = None
-    """The offset of its grammatical subject, if that is a noun."""
-
-
-class Tags(NamedTuple):
-    clauses: list[Clause]
-    marks: list[Mark]
 
 
 class Tagger:
@@ -213,7 +167,12 @@ class _Decoder:
         return self.window.words[words[0]].start, self.window.words[words[-1]].end
 
     def _mark(self, run: range) -> Mark:
-        mark = Mark(*self._offsets(run), self._best("kind", run))
+        tags = np.exp(self.logs["mark"])
+        ends = 1 - tags[run.stop, 2] if run.stop < len(tags) else 1
+        clarity = (
+            tags[run.start, 1] * (1 - tags[run.start : run.stop, 0]).min() * ends * self._shares("kind", run).max()
+        )
+        mark = Mark(*self._offsets(run), self._best("kind", run), clarity=float(clarity))
         return self._resolved(mark, len(self.window.context) + run.start) if mark.kind == "pronoun" else mark
 
     def _resolved(self, pronoun: Mark, place: int) -> Mark:

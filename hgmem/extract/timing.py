@@ -6,7 +6,7 @@ import re
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from hgmem.extract.tagger import Clause
+from hgmem.extract.tags import Clause
 from hgmem.text import dates
 from hgmem.text.dates.names import MONTH
 from hgmem.text.sentences import sentences

@@ -28,7 +28,7 @@ def test_a_changed_taste_is_one_row_in_two_colours(memory):
 def test_the_timeline_is_in_order_and_can_be_of_another_person(tessa):
     labels = rows(tessa.plot("timeline", "tessa"))
     assert labels.index("moved to Edinburgh") < labels.index("started working at Fernway")
-    assert rows(tessa.plot("timeline", "tessa", person="Tom"))[0] == "ran the London Marathon"
+    assert rows(tessa.plot("timeline", "tessa", person="Tom"))[0] == "ran the London Marathon in 2023"
 
 
 def test_a_long_timeline_says_what_it_leaves_out(tessa, monkeypatch):

@@ -54,7 +54,7 @@ inspect()
 chance, results = random.Random(0), []
 while len(results) < settings["kills"]:
     child = start()
-    time.sleep(chance.uniform(0, duration / 2))
+    time.sleep(chance.uniform(0, duration))
     os.kill(child, signal.SIGINT if len(results) % 5 == 4 else signal.SIGKILL)
     killed = os.waitpid(child, 0)[1] != 0 or len(results) % 5 == 4
     outcome = inspect()

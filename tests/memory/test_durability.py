@@ -10,7 +10,7 @@ import pytest
 from helpers import hgmem, nodes, quick_models, sample, write_log
 
 from hgmem import Memory, StoreError
-from hgmem.pipeline import engine, ingest
+from hgmem.pipeline import indexes, ingest
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resource limits")
 
@@ -80,12 +80,12 @@ def test_an_open_memory_sees_what_another_process_writes(embedded, tmp_path):
 
 
 def test_cached_indexes_are_bounded(embedded, monkeypatch):
-    monkeypatch.setattr(engine, "MAX_INDEXES", 3)
+    monkeypatch.setattr(indexes, "MAX_INDEXES", 3)
     for number in range(6):
         embedded.add(f"Note {number}", f"u{number}")
     for number in (*range(6), 0):
         assert embedded.search("note", f"u{number}", layers=["message"])[0].text == f"Note {number}"
-    assert list(embedded._engine._indexes) == ["u4", "u5", "u0"]
+    assert list(embedded._engine.indexes._cached) == ["u4", "u5", "u0"]
 
 
 def test_ingest_and_search_open_no_connection_and_search_loads_no_spacy(embedded, tmp_path):

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
-from hgmem.extract.tagger import NOT_OWN, Clause, Tagger
+from hgmem.extract.tagger import Tagger
+from hgmem.extract.tags import NOT_OWN, Clause
 from training.extractor.examples import HEADS, messages
 from training.extractor.markup import Label
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from hgmem.extract.tagger import NOT_OWN
+from hgmem.extract.tags import NOT_OWN
 from hgmem.text.words import STOP, split
 from training.extractor.examples import SOURCES, messages
 from training.extractor.markup import Label

@@ -17,6 +17,7 @@ import sys
 from pathlib import Path
 
 from hgmem.extract import tagger
+from hgmem.extract.tags import Tags
 from training import sources
 from training.extractor import markup
 from training.extractor.examples import FOLDER, split_of
@@ -27,7 +28,7 @@ _LOOKED_AT = 6
 """Messages that the tagger reads for each one picked."""
 
 
-def doubt(tags: tagger.Tags) -> float:
+def doubt(tags: Tags) -> float:
     """Highest where a clause is as likely to be kept as not, or a role as likely to be wrong as right."""
     clauses = [1 - 2 * abs(clause.confidence - 0.5) for clause in tags.clauses]
     roles = [1 - mark.sureness for mark in tags.marks if mark.role]
