@@ -25,10 +25,15 @@ _QUESTIONS = (
     ("What am I allergic to?", None),
     ("When is my half marathon?", None),
 )
-_QUERY = """\
+_TWO_HOPS = """\
+MATCH (me {owner: true})-[tie:FRIEND_OF|RELATIVE_OF|PARTNER_OF]-(p)-[r:WORKS_AT|WORKS_AS|LIVES_IN]->(o)
+RETURN tie.role AS her, p.name AS name, type(r) AS relationship, o.name AS object
+ORDER BY name, relationship"""
+_CHANGES = """\
 MATCH (newer)-[:SUPERSEDES]->(older)
 RETURN date(older.invalid_at) AS changed, older.text AS was, newer.text AS became
 ORDER BY changed"""
+_QUERIES = {"4. Two hops through the graph, in Cypher": _TWO_HOPS, "5. What changed": _CHANGES}
 
 
 @click.command()
@@ -41,9 +46,10 @@ def demo(db: str | None) -> None:
         _ingest(memory)
         _profile(memory)
         _recall(memory)
-        _heading("4. What changed, in Cypher")
-        output.say(_QUERY + "\n", fg="cyan")
-        output.say_frame(memory.cypher(_QUERY, user_id=USER), as_json=False, as_csv=False)
+        for heading, query in _QUERIES.items():
+            _heading(heading)
+            output.say(query + "\n", fg="cyan")
+            output.say_frame(memory.cypher(query, user_id=USER), as_json=False, as_csv=False)
     _next_steps(db)
 
 

@@ -36,6 +36,8 @@ class ClaimBuilder:
 
     def claims(self) -> Iterator[Claim]:
         for claim in self._by_layer():
+            if claim.predicate == "name" and not claim.subject and claim.value == self._passage.message.speaker:
+                continue
             # A few words with no name among them seldom make sense alone.
             named = claim.subject or any(mention.kind != "concept" for mention in claim.about)
             terse = not named and len(claim.text.split()) <= _TERSE and claim.importance < 0.6
@@ -189,8 +191,14 @@ class ClaimBuilder:
         name = referent.words if referent and mark.kind == "thing" else name or view.words(mark)
         if mark.role == "occupation" or view.after(r"an?(?: [\w-]+)?", mark):
             name = article(name) + name
-        elif mark.kind in ("thing", "project") and (owned := view.after("my|our|(the)", mark)):
+        elif (
+            mark.kind in ("thing", "project")
+            and mark.role not in ("health", "does")
+            and (owned := view.after("my|our|(the)", mark))
+        ):
             name = ("the " if owned[1] else "their ") + name
+        if mark.role == "does" and claim.area == "games":
+            return f"plays {name}"
         if claim.ends and not claim.value:
             return f"has {name}"
         if claim.attribute.startswith("favourite"):
@@ -245,7 +253,7 @@ class ClaimBuilder:
             claim = replace(claim, confidence=min(claim.confidence, _DOUBTFUL))
         if said.standalone and not (said.personal or claim.subject) and self._passage.message.role == "person":
             return replace(claim, text="says " + said.text, standalone=False)
-        if claim.subject and not said.standalone and not self._view.lacks_subject:  # it follows the speaker's name
+        if claim.subject and not said.standalone and not said.of_subject:  # it follows the speaker's name
             gap = "" if said.text.startswith("'s ") else " "
             return replace(claim, text=self._passage.voices.speaker + gap + said.text, standalone=True)
         return replace(claim, text=said.text, standalone=said.standalone)

@@ -17,6 +17,7 @@ _NEEDS_ITS_DATE = re.compile(
     r"(?:\b(is|was|are|were|be|due)|('s)|\b(?:for|to|by|until|till|of|since|before|after)) $", re.I
 )
 _CLAUSE_OPENS = re.compile(r"(?:[^\w\s]|\n|\b(?:and|but|so|just|also|after|since|been|yeah|lol|i|im|am))\s*$", re.I)
+_GOVERNS = re.compile(r"\b(?:after|since|about|by|from|of|before|for) $", re.I)
 _PAIRED_WITH = re.compile(r"(?:'s|'re| is| was| are| were)\b", re.I)
 
 
@@ -45,9 +46,9 @@ def _in_third_person(view: ClauseView, sentence: Sentence, words: str) -> Wordin
     passage, layer = view.passage, view.clause.layer
     if sentence.has("you", "your") and not passage.voices.listener:
         return None
-    if view.lacks_subject:
+    if view.lacks_subject and not sentence.opens_with("i", "we", "my", "our"):
         sentence.depersonalise(named=False, always=True)
-        return Wording(sentence.text())
+        return Wording(sentence.text(), of_subject=True)
     if said := wording.of_speaker(sentence):
         return said
     if layer == "instruction" and passage.message.role == "user" and (said := wording.of_order(sentence)):
@@ -57,6 +58,10 @@ def _in_third_person(view: ClauseView, sentence: Sentence, words: str) -> Wordin
     if sentence.doc[0].tag_ == "VBZ" and not opens_with_mark and view.text[: view.clause.start].endswith("who "):
         sentence.depersonalise(named=True)
         return Wording(sentence.text())
+    governed = _GOVERNS.search(view.text, max(view.clause.start - 12, 0), view.clause.start)
+    if governed and sentence.doc[0].lower_.endswith("ing") and not view.subject:  # it does not say when
+        sentence.depersonalise(named=True)
+        return Wording("mentioned " + sentence.text())
     if leads and not opens_with_mark and not view.subject and (restored := wording.with_subject(words, passage.parser)):
         return wording.of_speaker(view.parsed(restored))
     return wording.of_anything(sentence, about_another=view.subject is not None)

@@ -70,6 +70,8 @@ class Wording(NamedTuple):
     past_tense: bool = False
     personal: bool = True
     """It says whose it is."""
+    of_subject: bool = False
+    """It follows the name of its claim's subject, and not the speaker's."""
     vague: bool = False
     """It leans on words that it does not hold."""
 

@@ -143,7 +143,7 @@ def test_a_note_is_replaced_by_its_key_pinned_and_retracted(embedded):
 def test_replies_are_bounded_and_say_what_is_cut(tessa):
     async def dialogue(client):
         *rows, note = (await ask(client, "cypher", query="MATCH (n) RETURN n")).split("\n")
-        total = sum(tessa.stats("tessa").values())
+        total = tessa.cypher("MATCH (n) RETURN count(n) AS nodes", user_id="tessa").nodes[0]
         assert note == f"[{total - len(rows):,} more not shown]"
         assert all(json.loads(row)["n"]["id"] for row in rows)
         assert (await ask(client, "cypher", query="RETURN range(1, 50000) AS numbers")).endswith("[cut]")
