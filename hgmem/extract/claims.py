@@ -17,6 +17,7 @@ from hgmem.extract.wording import Wording, article
 from hgmem.records import Claim
 
 _RESOLVED = 0.9  # how far a pronoun's antecedent is trusted
+_FLEETING = 0.15  # importance
 _TERSE = 6  # words
 _DOUBTFUL = 0.4
 _KINDS = {"taste": "taste", "rule": "constraint", "instruction": "instruction"}
@@ -41,7 +42,9 @@ class ClaimBuilder:
             # A few words with no name among them seldom make sense alone.
             named = claim.subject or any(mention.kind != "concept" for mention in claim.about)
             terse = not named and len(claim.text.split()) <= _TERSE and claim.importance < 0.6
-            yield replace(claim, confidence=round(claim.confidence * 0.85, 2)) if terse else claim
+            fleeting = not named and claim.importance < _FLEETING
+            trust = 0.7 if fleeting else 0.85 if terse else 1
+            yield replace(claim, confidence=round(claim.confidence * trust, 2))
 
     def _by_layer(self) -> Iterator[Claim]:
         view, layer = self._view, self._clause.layer
@@ -77,7 +80,7 @@ class ClaimBuilder:
         yield from self._worded(replace(event, status=status, attribute=view.words(key).lower()))
         if self._clause.layer == "event" and self._clause.stance != "not":
             yield from (
-                self._templated(mark, 0.85)
+                self._templated(mark, 0.85 if self._clause.importance >= 0.4 else 0.6)
                 for mark in view.objects
                 if mark is not visit and not view.after("had(?: an?)?", mark)
             )
@@ -148,7 +151,7 @@ class ClaimBuilder:
         if (count := view.with_role("value")) and len(view.objects) == 1 and 0 <= mark.start - count.end <= 12:
             return replace(claim, attribute=f"number of {view.words(mark).lower()}", value=view.words(count))
         one = self._passage.ontology.predicates[mark.role].cardinality == "one"
-        if ends and one and mark.kind == "thing" and view.after("my|our|the", mark):
+        if ends and one and mark.kind == "thing" and view.after("my|our", mark):
             return replace(claim, value="", object=None)  # "I quit my job" ends whichever it was
         return claim
 

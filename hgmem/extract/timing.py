@@ -84,6 +84,8 @@ def absolute(span: dates.DateSpan) -> tuple[str, str]:
     """A preposition and a name for the span, no more exact than it is."""
     start, days = span.start, (span.end - span.start).days
     month = f"{_MONTH_NAMES[start.month - 1]} {start.year}"
+    if days == 6 and not start.weekday():
+        return "in", f"the week of {start.day} {month}"
     if days < 14:
         return "around" if days else "on", f"{start.day} {month}"
     middle = start + (span.end - start) / 2
