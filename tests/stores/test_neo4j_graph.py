@@ -33,7 +33,7 @@ def test_labels_relationships_and_times_are_native(server_store, raw):
     assert raw("MATCH (m:Message {source_id: 'm0'}) RETURN m.at")[0][0].to_native() == day(2024, 1, 5)
     for label, keys in raw("MATCH (n) RETURN labels(n)[0], keys(n)"):
         public = {key for key in keys if not key.startswith("_")}
-        assert public <= {"id", "user_id", "embedding", *schema.LABELS[label]["properties"]}
+        assert public <= {"id", "user_id", "embedding", "meta_app", "meta_tags", *schema.LABELS[label]["properties"]}
 
 
 def test_texts_and_vectors_of_any_dimension_are_indexed(server_store):

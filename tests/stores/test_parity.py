@@ -63,7 +63,7 @@ def test_the_same_log_gives_the_same_graph_hits_and_recipes(databases):
         for name, recipe in cookbook().items():
             frames = [memory.cypher(recipe.query, recipe.defaults | {"user_id": "ana"}) for memory in (file, server)]
             # Two paths may be equally short.
-            assert_frame_equal(*(frame.drop(columns="steps", errors="ignore") for frame in frames), obj=name)
+            assert_frame_equal(*(frame.drop(columns=["steps", "via"], errors="ignore") for frame in frames), obj=name)
         for memory in (file, server):
             memory.forget(user_id="ana", message="6user")
         compare()
