@@ -192,6 +192,7 @@ def _node(draft: Draft, version: Version, ids: dict[Version, str], type_: str | 
         *([Link("OBJECT", best.object.id)] if best.object else []),
         *(Link("ABOUT", who.id) for said in statements for who in said.about),
         *(Link("EVIDENCE", *pair) for pair in {said.message: said.quote for said in statements}.items()),
+        *(Link("EVIDENCE", *said.mends) for said in statements if said.mends),
         *(
             Link("SUPERSEDES", ids[old])
             for old in version.supersedes

@@ -56,6 +56,8 @@ class ResolvedClaim(msgspec.Struct, frozen=True, array_like=True, dict=True):
     """A later message says that this was a slip."""
     original: ResolvedClaim | None = None
     """As it was said, where other statements have changed how it is read: "I meant almonds"."""
+    mends: tuple[str, str] | None = None
+    """The message and sentence of the slip from which it takes its other words."""
 
     @property
     def text(self) -> str:

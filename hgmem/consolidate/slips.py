@@ -84,4 +84,5 @@ def _meant(said: ResolvedClaim, wrong: ResolvedClaim) -> ResolvedClaim:
         role=wrong.role,
         seeks=(*said.seeks, wrong.home),
         original=said,
+        mends=(wrong.message, wrong.quote),
     )

@@ -68,3 +68,14 @@ def test_one_users_searches_run_side_by_side(tessa):
         thread.join()
     assert len(contexts) == 2
     assert contexts[0] == contexts[1] != ""
+
+
+def test_a_mended_slip_is_hidden_with_the_message_whose_words_it_takes(embedded):
+    embedded.add("I'm allergic to cashews.", "ana", at="2025-01-01T10:00", metadata={"app": "clinic"})
+    embedded.add("Sorry, I meant almonds, not cashews.", "ana", at="2025-01-01T10:01", metadata={"app": "chat"})
+
+    assert "allergic to almonds" in embedded.context("What can I eat?", "ana")
+    assert "allergic" not in embedded.context("What can I eat?", "ana", where={"app": "chat"})
+    embedded.forget("ana", where={"app": "clinic"})
+    assert "allergic" not in embedded.context("What can I eat?", "ana")
+    assert embedded.check() == []
