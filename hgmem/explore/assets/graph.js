@@ -2,6 +2,7 @@
 
 libraries.cytoscape.use(libraries.fcose);
 const GROWTH = 6; // relationships that a click adds
+const [FEW, TRIES] = [50, 8]; // with few edges, a tangled layout is begun afresh
 const NAME_LENGTH = 70;
 
 const relationOf = (item) => item.role ?? item.relationship.toLowerCase().replaceAll("_", " ");
@@ -104,22 +105,32 @@ function arrange(cy, nodes, edges) {
   });
   cy.add(edges.filter((edge) => !cy.hasElementWithId(edge.id)).map((data) => ({ data })));
   if (!stale.length && cy.elements().length === before) return;
-  const idealEdgeLength = cy.width() < 500 ? 70 : 100;
-  cy.layout({
-    name: "fcose",
-    quality: "proof",
-    randomize: false,
-    animate: false,
-    fit: false,
-    nodeDimensionsIncludeLabels: true,
-    idealEdgeLength,
-    nodeRepulsion: 12_000,
-  }).run();
+  let best = layOut(cy, false);
+  for (let tries = cy.edges().length > FEW ? 0 : TRIES; tries && best.tangles; tries--) {
+    const fresh = layOut(cy, true);
+    if (fresh.tangles < best.tangles) best = fresh;
+  }
+  cy.nodes().positions((_, number) => best.positions[number]);
   // The layout is about round, and a screen is not.
   const { w, h: height } = cy.nodes().boundingBox();
   const stretch = Math.sqrt(Math.min(Math.max(cy.width() / cy.height() / (w / height), 0.55), 1.8)) || 1;
   cy.nodes().positions((node) => ({ x: node.position("x") * stretch, y: node.position("y") / stretch }));
   frame(cy);
+}
+
+function layOut(cy, randomize) {
+  const forces = {
+    idealEdgeLength: cy.width() < 500 ? 70 : 100,
+    nodeRepulsion: 12_000,
+    nodeDimensionsIncludeLabels: true,
+  };
+  cy.layout({ name: "fcose", quality: "proof", randomize, animate: false, fit: false, ...forces }).run();
+  const positions = cy.nodes().map((node) => ({ ...node.position() }));
+  const lines = cy.edges().map((edge) => [edge.source().position(), edge.target().position()]);
+  const side = ([a, b], c) => Math.sign((b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x));
+  const parts = (line, [a, b]) => side(line, a) * side(line, b) < 0;
+  const crossings = lines.flatMap((one) => lines.filter((other) => parts(one, other) && parts(other, one)));
+  return { positions, tangles: crossings.length };
 }
 
 function frame(cy) {
