@@ -208,6 +208,8 @@ class _Parse:
             return None
         if not span or mark.kind == "pronoun" or mark.role in ("value", "wrong", "right"):
             return mark
+        if clause.layer == "rule" and mark.role in ("likes", "dislikes") and span.root.dep_ in ("acomp", "attr"):
+            mark = replace(mark, role="diet", sureness=1.0)  # what somebody is, not what they want
         words = [token for token in span if not (token.pos_ in _FUNCTION_WORDS and (token.is_stop or token.is_punct))]
         if mark.kind not in _COMMON:  # a title may be all function words, or begin with one
             return replace(mark, end=min(mark.end, self._end(words[-1]))) if words and span[-1].is_lower else mark
