@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hgmem import Memory
 from hgmem.graph import Node
 from hgmem.recall import Request, shortlist
+from hgmem.recall.candidates import Matches
 from hgmem.recall.index import vectors
 from hgmem.recall.index.arrays import Packed
 from hgmem.recall.index.encoding import unit
@@ -41,9 +42,13 @@ def test_the_shortlist_keeps_the_best_candidates(sample_store, query, request):
     assert all(props in candidates(sample_store, query) for props in best)
 
 
-def test_the_shortlist_has_messages_from_the_date_asked_for(sample_store, narrowed):
-    found = candidates(sample_store, "What did I say in March?", count=4)
-    assert sum(props["at"].month == 3 for props in found) > len(found) / 2
+def test_the_shortlist_makes_room_for_the_date_asked_for(sample_store, narrowed, monkeypatch):
+    def from_march():
+        return sum(props["at"].month == 3 for props in candidates(sample_store, "What did I say in March?", count=20))
+
+    with_room = from_march()
+    monkeypatch.setattr(Matches, "_favoured", lambda *_: ())
+    assert with_room > from_march()
 
 
 def test_a_filter_applies_before_the_shortlist(sample_store, narrowed):
