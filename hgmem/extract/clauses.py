@@ -171,7 +171,7 @@ class ClauseView:
         if (when := timing.date_of(clause, passage.clauses, passage.dates, self.text)) is None:
             return None
         happened = clause.layer == "event"
-        past_tense = happened and self.parsed(self.source()).past_tense
+        past_tense = happened and when.past != when.future and self.parsed(self.source()).past_tense
         return timing.settle(when, self.text, passage.message.at, ahead=not happened, past_tense=past_tense)
 
     def parsed(self, words: str) -> Sentence:

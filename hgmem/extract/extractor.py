@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from hgmem.extract import anaphora, parser, syntax, ties, timing, wording
 from hgmem.extract.claims import ClaimBuilder
@@ -26,7 +27,17 @@ KEPT = 0.3
 """A clause with less confidence gives no claim."""
 LONGEST_READ = 200_000  # characters
 _PREVIOUS_READ = 600
+_TOGETHER = 32  # messages
 _PUBLIC = ("place", "org", "work", "product", "thing")  # kinds that are real even in a daydream
+
+
+class _Tagged(NamedTuple):
+    message: Message
+    previous: Message | None
+    text: str
+    """The speaker's own words."""
+    before: str
+    tags: Tags
 
 
 class SpacyExtractor:
@@ -45,30 +56,27 @@ class SpacyExtractor:
     def extract(self, turns: Sequence[Turn]) -> Iterable[Analysis]:
         """One analysis for each (message, the message before it)."""
         grammar, analyses = parser.load(spacy_pipeline(self.model)), []
-        for message, previous in turns:
-            own = message.role in ("user", "person") and not message.forwarded
-            text = own_words(message.text[:LONGEST_READ]) if own and not (previous and acting(previous.text)) else ""
-            analysis = Analysis()
-            if text.strip():
-                with grammar.batch():
-                    analysis = self._analyse(self._passage(message, text, previous, grammar))
-            analysis = self._patterns.apply(text, analysis)
-            analyses.append(replace(analysis, claims=tuple(_in_sentence(claim, text) for claim in analysis.claims)))
+        for first in range(0, len(turns), _TOGETHER):
+            tagged = [_tagged(*turn) for turn in turns[first : first + _TOGETHER]]
+            with grammar.batch():
+                grammar.prepare(words for one in tagged for words in syntax.needed(one.tags, one.text, KEPT))
+                for one in tagged:
+                    analysis = self._patterns.apply(one.text, self._analyse(self._passage(one, grammar)))
+                    claims = tuple(_in_sentence(claim, one.text) for claim in analysis.claims)
+                    analyses.append(replace(analysis, claims=claims))
         return analyses
 
     @cached_property
     def _patterns(self) -> Patterns:
         return Patterns(self.ontology)
 
-    def _passage(self, message: Message, text: str, previous: Message | None, grammar: parser.Parser) -> Passage:
-        from hgmem.extract import tagger  # with NumPy and onnxruntime, which importing hgmem should not wait for
-
-        before = own_words(previous.text[-_PREVIOUS_READ:]) if previous else ""
-        clauses, marks = syntax.fitted(_own(tagger.load().tag(text, before), text), text, grammar, KEPT)
+    def _passage(self, tagged: _Tagged, grammar: parser.Parser) -> Passage:
+        message, previous, text, before, tags = tagged
+        clauses, marks = syntax.fitted(tags, text, grammar, KEPT)
         marks = salient(Tags(clauses, marks), text)
         found, found_before, antecedents = referents(text, marks, self.ontology), dict[Mark, Referent](), {}
         if previous and any(mark.borrowed for mark in marks):
-            earlier = tagger.load().tag(before).marks
+            earlier = _tag(before).marks
             if (previous.speaker, previous.role) != (message.speaker, message.role):
                 before = anaphora.from_the_other_side(before)
             found_before = referents(before, earlier, self.ontology)
@@ -98,6 +106,19 @@ class SpacyExtractor:
             tuple(distinct),
             area=max(areas, key=areas.__getitem__, default=""),
         )
+
+
+def _tagged(message: Message, previous: Message | None) -> _Tagged:
+    own = message.role in ("user", "person") and not message.forwarded and not (previous and acting(previous.text))
+    text = own_words(message.text[:LONGEST_READ]) if own else ""
+    before = own_words(previous.text[-_PREVIOUS_READ:]) if previous and text else ""
+    return _Tagged(message, previous, text, before, _own(_tag(text, before), text) if text.strip() else Tags([], []))
+
+
+def _tag(text: str, before: str = "") -> Tags:
+    from hgmem.extract import tagger  # with NumPy and onnxruntime, which importing hgmem should not wait for
+
+    return tagger.load().tag(text, before)
 
 
 def _mentions(found: list[Referent], claims: list[Claim]) -> tuple[Mention, ...]:

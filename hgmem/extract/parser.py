@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -50,6 +50,7 @@ class Parser:
     def __init__(self, nlp: Language) -> None:
         self._nlp = nlp
         self._lock = threading.Lock()
+        self._parsed: dict[str, Doc] = {}
         forks.watch(self)
 
     def after_fork(self) -> None:
@@ -59,13 +60,23 @@ class Parser:
     def batch(self) -> Iterator[None]:
         """Parse inside this, and keep no token beyond it."""
         with self._lock, self._nlp.memory_zone():
-            yield
+            try:
+                yield
+            finally:
+                self._parsed.clear()
 
     def parse(self, sentence: str) -> Doc:
-        doc = self._nlp.make_doc(sentence)
-        for token in doc[1:]:
-            token.is_sent_start = False
-        return self._nlp(doc)
+        self.prepare([sentence])
+        return self._parsed[sentence]
+
+    def prepare(self, sentences: Iterable[str]) -> None:
+        """Parse these together, which is several times as fast as one by one."""
+        new = {sentence: self._nlp.make_doc(sentence) for sentence in sentences if sentence not in self._parsed}
+        for doc in new.values():
+            for token in doc[1:]:
+                token.is_sent_start = False
+        if new:
+            self._parsed.update(zip(new, self._nlp.pipe(new.values()), strict=True))
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from hgmem.extract.mentions import TIES
 from hgmem.extract.parser import Parser
 from hgmem.extract.tags import TASTES, Clause, Mark, Tags
-from hgmem.extract.wording import is_noise
+from hgmem.extract.wording import is_noise, tidied
 from hgmem.text.sentences import sentences
 from hgmem.text.words import FIRST_PERSON
 
@@ -26,6 +27,15 @@ _FUNCTION_WORDS = ("DET", "ADP", "CCONJ", "SCONJ", "PRON", "PART", "AUX", "PUNCT
 _NOUNS = ("NOUN", "PROPN", "NUM")
 _COMMON = ("thing", "-")
 _SUBJECTS = ("nsubj", "nsubjpass")
+
+
+def needed(tags: Tags, text: str, least: float) -> Iterator[str]:
+    """What `fitted` will parse, and what wording its clauses most likely will."""
+    cuts = sentences(text)
+    for clause in tags.clauses:
+        if clause.confidence >= least:
+            yield text[slice(*_surroundings(clause, cuts))].replace("\n", " ")
+            yield tidied(text[clause.start : clause.end])
 
 
 def fitted(tags: Tags, text: str, parser: Parser, least: float) -> Tags:
