@@ -18,6 +18,7 @@ from hgmem.records import Claim
 
 _RESOLVED = 0.9  # how far a pronoun's antecedent is trusted
 _FLEETING = 0.15  # importance
+_LEAST_TASTE = 0.42  # since even a doubtful preference shapes advice
 _TERSE = 6  # words
 _DOUBTFUL = 0.4
 _KINDS = {"taste": "taste", "rule": "constraint", "instruction": "instruction"}
@@ -48,6 +49,8 @@ class ClaimBuilder:
 
     def _by_layer(self) -> Iterator[Claim]:
         view, layer = self._view, self._clause.layer
+        if layer == "taste" and (self._clause.confidence < _LEAST_TASTE or (view.bare and not self._passage.question)):
+            return
         if not view.self_contained or (layer == "event" and self._clause.stance == "not" and view.date):
             return
         if view.with_role("right"):

@@ -71,7 +71,8 @@ def _broken_off(span: Span) -> bool:
     stranded = last.pos_ == "ADP" and any(token.dep_ in ("relcl", "ccomp", "csubj") for token in span)
     if last.tag_ in ("DT", "CC", "IN") and not stranded and all(token.is_punct for token in span.doc[span.end :]):
         return last.lower_ not in ("that", "this", "those", "these", "both", "all", "though")
-    return root.dep_ == "ROOT" and root.pos_ == "NOUN" and any(child.dep_ == "relcl" for child in root.rights)
+    verbless = root.dep_ == "ROOT" and root.pos_ == "NOUN"
+    return verbless and (span[0].lower_ == "my" or any(child.dep_ == "relcl" for child in root.rights))
 
 
 def _withheld(span: Span) -> bool:
