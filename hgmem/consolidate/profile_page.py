@@ -99,7 +99,8 @@ def _is_heading(name: str, node: Node) -> bool:
 
 def sections_of(ontology: Ontology) -> dict[str, str]:
     """The section of each stored predicate."""
-    return {one.stored_as or key: one.section for key, one in reversed(ontology.predicates.items())}
+    predicates = reversed(ontology.predicates.items())
+    return {one.stored_as or key: _EVENTS if one.section == "Events" else one.section for key, one in predicates}
 
 
 def headings(ontology: Ontology) -> list[str]:
