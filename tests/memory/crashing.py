@@ -60,5 +60,7 @@ while len(results) < settings["kills"]:
     outcome = inspect()
     if killed or outcome[1]:
         results.append(outcome)
+    if not killed:  # the first run may have been slow for reasons of its own
+        duration *= 0.8
 os.waitpid(start(), 0)
 print(json.dumps([*results, inspect()]))

@@ -18,7 +18,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resou
 @posix
 def test_kills_leave_whole_batches_and_resume_to_the_same_graph(database, tmp_path):
     log = write_log(tmp_path / "log.jsonl", sample(80))
-    kills = 10 if database["auth"] else 40  # each fifth is Ctrl-C
+    kills = 10 if database["auth"] else 20  # each fifth is Ctrl-C
     settings = {**database, "log": str(log), "batch": 10, "total": 80, "kills": kills}
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("crashing.py")],

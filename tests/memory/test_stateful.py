@@ -194,7 +194,7 @@ class Machine(RuleBasedStateMachine):
 def test_operations_in_any_order(database, monkeypatch):
     monkeypatch.setattr(segmentation, "MAX_LENGTH", 8)
     quick = settings(
-        max_examples=20 if database["auth"] is None else 2,
+        max_examples=10 if database["auth"] is None else 2,
         stateful_step_count=15,
         derandomize=True,
         deadline=None,

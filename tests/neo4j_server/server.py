@@ -35,6 +35,7 @@ ENTRY_POINT = "org.neo4j.server." + ("CommunityEntryPoint" if IS_5 else "Neo4jCo
 START_SECONDS = 180
 STOP_SECONDS = 30
 
+# Every test empties the store, after which Neo4j would otherwise plan each query again.
 SETTINGS = """\
 server.default_listen_address=127.0.0.1
 server.default_advertised_address=127.0.0.1
@@ -50,6 +51,7 @@ server.memory.pagecache.size=512m
 db.tx_log.preallocate=false
 db.tx_log.rotation.retention_policy=keep_none
 db.transaction.monitor.check.interval=200ms
+dbms.cypher.min_replan_interval=1h
 """
 # Neo4j 2026 would announce itself on the network. Its own distribution defaults to Cypher 25, and the jars do not.
 LATER_SETTINGS = """\
