@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,6 @@ from hgmem.errors import InputError, StoreError
 if TYPE_CHECKING:
     from hgmem.memory import Memory
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 DEFAULT_DB = "memory.hgmem"
 DEFAULT_USER = "default"

@@ -13,6 +13,7 @@ from hgmem.extract.clauses import ClauseView
 from hgmem.extract.mentions import TIES
 from hgmem.extract.restating import restate
 from hgmem.extract.tags import TASTES, Mark
+from hgmem.extract.tidying import tidied
 from hgmem.extract.wording import Wording, article
 from hgmem.records import Claim
 
@@ -119,7 +120,7 @@ class ClaimBuilder:
     def _general(self) -> Iterator[Claim]:
         key, value = self._view.with_role("key"), self._view.with_role("value")
         if self._clause.layer == "instruction":
-            words = wording.tidied(self._view.text[self._clause.start : self._clause.end])
+            words = tidied(self._view.text[self._clause.start : self._clause.end])
             claim = replace(self._base, layer="preference", kind="instruction", polarity="like", value=words)
         elif key and value and self._clause.stance == "asserted":
             claim = self._attribute(key, value)

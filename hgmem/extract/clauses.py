@@ -6,10 +6,11 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hgmem.extract import ties, timing, wording
+from hgmem.extract import ties, timing
 from hgmem.extract.mentions import NAMES, TIES, Referent, joined
 from hgmem.extract.parser import Parser
 from hgmem.extract.tags import TASTES, Clause, Mark
+from hgmem.extract.tidying import kept, tidied
 from hgmem.extract.wording import Sentence, Voices
 from hgmem.ontology import Ontology
 from hgmem.records import Mention, Message
@@ -182,12 +183,12 @@ class ClauseView:
         """The clause's words, with pronouns spelt out and names protected."""
         clause, ordered = self.clause, sorted([*edits, *map(self._spelt_out, self.marks)], key=lambda e: (e[0], -e[1]))
         if not clause.moved:
-            return wording.tidied(self._edited(clause.start, clause.end, ordered))
+            return tidied(self._edited(clause.start, clause.end, ordered))
         noun_start, noun_end, rest, gap = clause.moved
         noun = re.sub(
             r"^(?:The|An?|My|Our|This|That)\b", lambda m: m[0].lower(), self._edited(noun_start, noun_end, ordered)
         )
-        return wording.tidied(f"{self._edited(rest, gap, ordered)} {noun} {self._edited(gap, clause.end, ordered)}")
+        return tidied(f"{self._edited(rest, gap, ordered)} {noun} {self._edited(gap, clause.end, ordered)}")
 
     def _edited(self, at: int, stop: int, edits: list[Edit]) -> str:
         pieces = []
@@ -200,7 +201,7 @@ class ClauseView:
     def _spelt_out(self, mark: Mark) -> Edit:
         words = self.text[mark.start : mark.end]
         if mark.kind != "pronoun" or not self.reaches_out(mark):
-            return mark.start, mark.end, wording.kept(words) if mark.kind in _NAMED else words
+            return mark.start, mark.end, kept(words) if mark.kind in _NAMED else words
         name, word = self.passage.antecedents[mark], words.lower()
         if word in ("his", "its", "their") or (word == "her" and mark.role == "subj"):
             name += "'s"

@@ -23,16 +23,14 @@ def implied(passage: Passage, claims: list[Claim]) -> list[Claim]:
 
 def _belongings(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
     """What "my Kindle" and "our billing service" say, whatever the sentence is about."""
-    text, stated = (
-        passage.text,
-        {
-            claim.object
-            for claim in claims
-            if claim.predicate in passage.ontology.predicates
-            and claim.predicate not in ("other", "decided", "attribute")
-            and claim.confidence >= 0.5
-        },
-    )
+    text = passage.text
+    stated = {
+        claim.object
+        for claim in claims
+        if claim.predicate in passage.ontology.predicates
+        and claim.predicate not in ("other", "decided", "attribute")
+        and claim.confidence >= 0.5
+    }
     for mark, referent in passage.referents.items():
         mention = referent.mention
         if mark.kind not in ("product", "project") or mention in stated:
@@ -93,10 +91,11 @@ def _dated_remarks(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
     """Quote a sentence that has a date and gave no event, so that a question about that day can find it."""
     dated = {claim.start_at for claim in claims if claim.layer == "event"}
     message, text = passage.message, passage.text
+    cuts = sentences(text)
     for when in passage.dates:
         if when.past.bound not in ("", "since") or not dated.isdisjoint((when.past.start, when.future.start)):
             continue
-        start, end = next(span for span in sentences(text) if span[1] > when.past.begin)
+        start, end = next(span for span in cuts if span[1] > when.past.begin)
         sentence = " ".join(text[start:end].split())
         if len(sentence) < 300 and not _NOT_TOLD.search(sentence):
             date = timing.settle(when, text, message.at, ahead=False, past_tense=False)

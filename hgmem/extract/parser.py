@@ -1,4 +1,4 @@
-"""spaCy's tagger and parser, which only the wording of a kept clause needs."""
+"""spaCy's tagger and parser, which only the sentences of kept clauses need."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from hgmem.extract.mentions import TIES
 from hgmem.extract.parser import Parser
 from hgmem.extract.tags import TASTES, Clause, Mark, Tags
-from hgmem.extract.wording import is_noise, tidied
+from hgmem.extract.tidying import is_noise, tidied
 from hgmem.text.sentences import sentences
 from hgmem.text.words import FIRST_PERSON
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from hgmem.extract.tidying import KEPT_WORDS
 from hgmem.text.words import IRREGULAR
 
 if TYPE_CHECKING:
@@ -28,46 +29,11 @@ _MODALS = ("can", "cannot", "could", "will", "would", "shall", "should", "may", 
 _SAME_IN_THE_PAST = ("read", "put", "quit", "hit", "cut", "set", "let", "hurt", "beat", "cost", "split", "shut")
 _BEFORE_A_VERB = ("kinda", "sorta", "just", "both", "all", "so", "still", "also", "even", "first", "no", "longer")
 _PREPOSITIONS = ("with", "to", "for", "at", "from", "of", "on", "by", "about")
-# Chat's spellings of the few words that grammar turns on.
-_SPELLINGS = [
-    (re.compile(rf"(?<![\w'./-]){pattern}(?![\w'/-])", re.I), spelling)
-    for pattern, spelling in (
-        (r"i[' ]?m", "I am"),
-        (r"i[' ]?ve", "I have"),
-        (r"i'll", "I will"),
-        (r"i'd(?= (?:been|\w+ed)\b)", "I had"),
-        (r"i'?d(?= (?:love|like|rather|prefer|say))|i'd", "I would"),
-        (r"i(?!\.\w)", "I"),
-        (r"(we|they|you)'re", r"\1 are"),
-        (r"we( are| have| were)? (?:all|both)", r"we\1"),
-        (r"(we|they|you)'ve", r"\1 have"),
-        (r"(we|they|you|he|she)'ll", r"\1 will"),
-        (r"can'?t", "cannot"),
-        (r"won'?t", "will not"),
-        (r"(do|does|did|is|are|was|were|has|have|had|would|could|should)n[' ]?t", r"\1 not"),
-        (r"gonna", "going to"),
-        (r"wanna", "want to"),
-        (r"(?-i:u)", "you"),
-        (r"ur", "your"),
-        (r"(?:bc|cuz|coz)", "because"),
-    )
-]
-_NOISE = re.compile(
-    r"\b(?:lol|lmao|haha+|btw|tbh|imo|ngl)\b|[\U0001F000-\U0001FAFF☀-➿\ufe0f]|(?<!\w)\*+|\*+(?!\w)", re.I
-)
-_DRAWN_OUT = re.compile(r"([a-z])\1\1+")
-_LEAD_IN = re.compile(
-    r"^(?:(?:and|but|so|also|plus|well|yeah|oh|please|because|since|although|though|then"
-    r"|that(?= (?:i|we|my|our|the)\b))\b,? )+",
-    re.I,
-)
-_KEPT = re.compile("\0([^\0]*)\0")
 
 
 class Wording(NamedTuple):
     text: str
     standalone: bool = False
-    past_tense: bool = False
     personal: bool = True
     """It says whose it is."""
     of_subject: bool = False
@@ -83,49 +49,21 @@ class Voices(NamedTuple):
     listener: str
 
 
-def is_noise(word: str) -> bool:
-    return _NOISE.fullmatch(word) is not None
-
-
 def article(noun: str) -> str:
     return "an " if re.match(r"[aeio]|u(?!ni|s[eu]|k)", noun, re.I) else "a "
 
 
-def kept(words: str) -> str:
-    """Words that are to stay as they are, such as a title with "I" in it."""
-    return f"\0{words}\0"
-
-
-def tidied(clause: str) -> str:
-    parts = _KEPT.split(clause)
-    for place in range(0, len(parts), 2):
-        part = _DRAWN_OUT.sub(r"\1", _NOISE.sub("", parts[place]))
-        for pattern, spelling in _SPELLINGS:
-            part = pattern.sub(lambda match, spelling=spelling: match.expand(spelling), part)  # type: ignore[misc]
-        parts[place] = part
-    text = re.sub(r" (?=[,.;!?](?: |$))|,(?= ?,)", "", " ".join("\0".join(parts).split()))
-    text = re.sub(r"\bthe (\0?the )", r"\1", text, flags=re.I)
-    text = re.sub(r"^(?:because|since) ([^,]+), (?=I )", r"\1, so ", text, flags=re.I)
-    text = re.sub(r"^(?:al|even )?though ([^,]+), (?=I )", r"\1, but ", text, flags=re.I)
-    return _balanced(_LEAD_IN.sub("", text.strip(" ,;:.!?-–—")))
-
-
-def _balanced(text: str) -> str:
-    if text.count('"') % 2:
-        text = text + '"' if re.search(r'(?:^| )"[^"]+$', text) else text.replace('"', "")
-    text += "`" * (text.count("`") % 2)
-    return text + ")" if text.count("(") > text.count(")") else text if "(" in text else text.replace(")", "")
-
-
 def quoted(clause: str) -> Wording:
-    return Wording(f"said “{_KEPT.sub(lambda match: match[1], clause)}”")
+    return Wording(f"said “{KEPT_WORDS.sub(lambda match: match[1], clause)}”")
 
 
 class Sentence:
     """A parsed clause whose words can be replaced."""
 
     def __init__(self, clause: str, parser: Parser, voices: Voices, *, past: bool) -> None:
-        fixed = [(match.start() - 2 * n, match.end() - 2 * n - 2) for n, match in enumerate(_KEPT.finditer(clause))]
+        fixed = [
+            (match.start() - 2 * n, match.end() - 2 * n - 2) for n, match in enumerate(KEPT_WORDS.finditer(clause))
+        ]
         self.doc: Doc = parser.parse(clause.replace("\0", ""))
         self._free = [t for t in self.doc if not any(a <= t.idx < b for a, b in fixed) and t.text != "US"]
         self._words = [token.text for token in self.doc]
@@ -168,8 +106,6 @@ class Sentence:
     def agree(self, verb: Token) -> None:
         """Make a verb, and those joined to it, agree with a name."""
         self._words[verb.i] = self._singular(verb)
-        if self._words[verb.i] == verb.lower_:
-            self.past_tense |= verb.lower_ not in _MODALS
         for other in verb.conjuncts:
             shares_subject = not any(child.dep_ in ("nsubj", "nsubjpass", "aux") for child in other.children)
             if other.i > verb.i and shares_subject and (other.tag_ == "VBP" or other.tag_ == "VB" != verb.tag_):
@@ -247,11 +183,11 @@ def of_speaker(sentence: Sentence) -> Wording | None:
         if not any(token.pos_ in ("VERB", "AUX") and token.dep_ not in ("amod", "acl", "relcl") for token in doc[2:]):
             return None
         sentence.depersonalise(1, named=True)
-        return Wording("'s " + sentence.text(1), past_tense=sentence.past_tense)
+        return Wording("'s " + sentence.text(1))
     if companion := _with_companion(doc):
         others, rest = companion
         sentence.depersonalise(named=True)
-        return Wording(f"and {sentence.text(*others)} {_rest(doc, sentence, rest)}", past_tense=sentence.past_tense)
+        return Wording(f"and {sentence.text(*others)} {_rest(doc, sentence, rest)}")
     subject = next((token for token in doc if token.text == "I" or token.lower_ == "we"), None)
     if subject is None or not sentence.has("i", "we") or not _only_sets_the_scene(doc, subject.i):
         return None
@@ -263,7 +199,7 @@ def of_speaker(sentence: Sentence) -> Wording | None:
     scene, said = sentence.text(0, subject.i), sentence.text(subject.i + 1)
     if subject.i == 1 and doc[0].pos_ == "ADV":
         scene = scene if scene in ("now", "lately", "recently", "currently", "sometimes", "usually") else ""
-    return Wording(f"{said} {scene}".strip(), past_tense=sentence.past_tense)
+    return Wording(f"{said} {scene}".strip())
 
 
 def _rest(doc: Doc, sentence: Sentence, start: int) -> str:
@@ -319,7 +255,7 @@ def of_anything(sentence: Sentence, *, about_another: bool) -> Wording | None:
     personal = sentence.has(*_THEY)
     sentence.lower_first()
     sentence.depersonalise(named=False, always=about_another)
-    return Wording(sentence.text(), standalone=True, past_tense=sentence.past_tense, personal=personal)
+    return Wording(sentence.text(), standalone=True, personal=personal)
 
 
 def of_order(sentence: Sentence) -> Wording | None:

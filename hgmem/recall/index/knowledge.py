@@ -123,10 +123,6 @@ class Knowledge(Table):
         """The items that make a relationship of this type, with the entity at either end."""
         return self._find(f"related:{relationship}", entity, limit)
 
-    def in_area(self, area: str, limit: int = MOST) -> list[Node]:
-        """The items and episodes in an area of life."""
-        return self._find("area", area, limit)
-
     def count(self, type_: str, id_: str) -> int:
         """How many nodes hold a link of this type to a node."""
         return self._filed.count(f"{type_}\0{id_}")
