@@ -1,64 +1,30 @@
-"""Extraction by an LLM: the prompt for some episodes, and the analyses that its reply can be trusted for."""
+"""Extraction by an LLM: the analyses that its reply can be trusted for."""
 
 from __future__ import annotations
 
-import json
 import re
-import string
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
-from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, TypeVar, get_args
+from typing import Annotated, TypeVar
 
 import msgspec
 
 from hgmem.extract.grounding import Grounds, locate
-from hgmem.models.llm import INTEGER, STRING, Prompt, list_of, object_of, one_of
+from hgmem.extract.llm_prompt import Change, Layer, Passage, Shown
 from hgmem.ontology import Ontology
-from hgmem.records import Analysis, Claim, Mention, Message
+from hgmem.records import Analysis, Claim, Mention
 from hgmem.text import dates
 
 _T = TypeVar("_T")
 
 CONFIDENCE = 0.9
-_HEAD, _TAIL = 500, 200  # characters shown of a message that is only context
 _IMPORTANCE = {1: 0.15, 2: 0.5, 3: 0.95}
 _KINDS = ("taste", "constraint", "instruction")
 _POLARITIES = {"likes": "like", "dislikes": "dislike"}
 
-_Layer = Literal["fact", "taste", "constraint", "instruction", "event", "plan"]
-_Change = Literal["", "ends", "additional", "moved", "cancelled"]
 _Words = Annotated[str, msgspec.Meta(max_length=400)]
-
-
-class Shown(NamedTuple):
-    """A message in a prompt."""
-
-    message: Message
-    read: bool
-    """Otherwise it is only context."""
-    previous: Message | None = None
-    """The message whose words it may borrow."""
-    local: Analysis = Analysis()
-    """What the local extractor found."""
-
-    @property
-    def text(self) -> str:
-        text = self.message.text
-        return text if self.read or len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]} […] {text[-_TAIL:]}"
-
-    @property
-    def speaker(self) -> str:
-        return "User" if self.message.speaker == "user" else self.message.speaker
-
-
-class Passage(NamedTuple):
-    """An episode, or a part of one."""
-
-    messages: Sequence[Shown]
-    summarise: bool
 
 
 class _Entity(msgspec.Struct, frozen=True):
@@ -71,13 +37,13 @@ class _Claim(msgspec.Struct):
     message: int
     quote: str
     text: _Words
-    layer: _Layer
+    layer: Layer
     subject: _Entity | None = None
     predicate: str | None = ""
     object: _Entity | None = None
     value: _Words | int | float | None = ""
     attribute: _Words | None = ""
-    change: _Change | None = ""
+    change: Change | None = ""
     corrects: _Words | None = ""
     start: str | None = ""
     end: str | None = ""
@@ -103,54 +69,6 @@ class Findings:
     analyses: list[Analysis] = field(default_factory=list)
     """For each message shown, in order."""
     dropped: Counter[str] = field(default_factory=Counter)
-
-
-def prompt(passages: Sequence[Passage], ontology: Ontology) -> Prompt:
-    template = string.Template(Path(__file__).with_name("llm_prompt.txt").read_text(encoding="utf-8").strip())
-    instructions = template.substitute(
-        areas=", ".join(ontology.areas),
-        predicates="; ".join(f"{name}: {ontology.worded(name, '{object}', '{role}')}" for name in ontology.predicates),
-        kinds="; ".join(f"{name}: {kind.doc}" for name, kind in ontology.kinds.items() if name != "assistant"),
-    )
-    lines = (json.dumps(line, ensure_ascii=False) for line in _lines(passages))
-    return Prompt(instructions, "\n".join(lines), _schema(ontology))
-
-
-def _lines(passages: Sequence[Passage]) -> Iterator[dict[str, object]]:
-    number = 0
-    for episode, passage in enumerate(passages, 1):
-        yield {"episode": episode, "summarise": passage.summarise}
-        last = None
-        for shown in passage.messages:
-            number += 1
-            day = shown.message.at and shown.message.at.strftime("%a %Y-%m-%d")
-            line = {"message": number, **({"date": day} if day != last else {}), "speaker": shown.speaker}
-            yield line | ({} if shown.read else {"context": True}) | {"text": shown.text}
-            last = day
-
-
-def _schema(ontology: Ontology) -> dict[str, object]:
-    entity = object_of(name=STRING, kind=one_of(*ontology.kinds), role=STRING)
-    optional = {"anyOf": [entity, {"type": "null"}]}
-    claim = object_of(
-        message=INTEGER,
-        quote=STRING,
-        text=STRING,
-        layer=one_of(*get_args(_Layer)),
-        subject=optional,
-        predicate=one_of(*ontology.predicates),
-        object=optional,
-        value=STRING,
-        attribute=STRING,
-        change=one_of(*get_args(_Change)),
-        corrects=STRING,
-        start=STRING,
-        end=STRING,
-        importance=INTEGER,
-        area=one_of(*ontology.areas),
-    )
-    episode = object_of(episode=INTEGER, title=STRING, summary=STRING)
-    return object_of(claims=list_of(claim), entities=list_of(entity), episodes=list_of(episode))
 
 
 def findings(passages: Sequence[Passage], reply: Reply, ontology: Ontology) -> Findings:

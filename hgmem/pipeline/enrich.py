@@ -18,6 +18,7 @@ from hgmem.consolidate import written
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.phrasing import clipped
 from hgmem.extract import llm as extraction
+from hgmem.extract import llm_prompt
 from hgmem.graph import Change, Node, View
 from hgmem.models import llm
 from hgmem.models.llm import INTEGER, STRING, CallError, Prompt, list_of, object_of
@@ -130,7 +131,7 @@ class Enricher:
         reading = self._engine.store.read(self._user_id, partial(enrich_plan.load, pieces, self._limits.call_tokens))
         if not reading.fresh:
             return
-        prompt = extraction.prompt(reading.passages, self._ontology)
+        prompt = llm_prompt.prompt(reading.passages, self._ontology)
         admitted = self._admitted(prompt)
         reply = self._call(prompt, extraction.Reply) if admitted else None
         if reply is None:

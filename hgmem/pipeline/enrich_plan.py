@@ -10,7 +10,7 @@ from hgmem import filters
 from hgmem.consolidate import written
 from hgmem.consolidate.episodes import contents_of
 from hgmem.consolidate.turns import Order, Turn
-from hgmem.extract.llm import Passage, Shown
+from hgmem.extract.llm_prompt import Passage, Shown
 from hgmem.graph import Node, View, pages
 from hgmem.pipeline.ingest import replies
 from hgmem.pipeline.models import LLM, NOTE

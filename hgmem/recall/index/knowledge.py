@@ -172,8 +172,7 @@ def _keys(node: Node) -> Iterator[tuple[str, str]]:
         yield from (("name", words.plain(name)) for name in (props.get("name", ""), *props.get("aliases", ())))
     elif node.label == "Event" and (start := props.get("start_at") or props.get("recorded_at")):
         yield "period", str(start.toordinal() // _PERIOD)
-    if area := props.get("area"):
-        yield "area", area
+    area = props.get("area")
     relationship = props.get("relationship")
     for type_, other, _ in node.links:
         if type_ not in _UNFOLLOWED:
