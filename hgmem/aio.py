@@ -111,7 +111,6 @@ class AsyncMemory:
     set_owner = _awaitable(Memory.set_owner)
     forget = _awaitable(Memory.forget)
     scrub = _awaitable(Memory.scrub)
-    extractors = _awaitable(Memory.extractors)
     rebuild = _awaitable(Memory.rebuild)
     check = _awaitable(Memory.check)
     copy = _awaitable(Memory.copy)

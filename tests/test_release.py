@@ -14,12 +14,13 @@ import click
 import pytest
 
 import hgmem
-from hgmem import results
+from hgmem import readers, results
 from hgmem.cli import cli
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "ingest/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMANDS = {name: cli.get_command(None, name) for name in cli.list_commands(None)}
+OPENED = ("Memory", "AsyncMemory", "LLM")
 
 
 def signature(function):
@@ -29,8 +30,10 @@ def signature(function):
 
 
 def surface():
-    returned = [results.Why, results.Fact, results.Preference, results.Erasure]
-    for value in [*(getattr(hgmem, name) for name in hgmem.__all__), *returned]:
+    from hgmem.integrations import binding, langchain, openai_agents, pydantic_ai
+
+    returned = [results.Why, results.Fact, results.Preference, results.Erasure, results.Enrichment, results.Answer]
+    for value in [*(getattr(hgmem, name) for name in hgmem.__all__), *returned, readers.Format]:
         name = value.__name__
         if dataclasses.is_dataclass(value):
             yield f"{name}: {' '.join(field.name for field in dataclasses.fields(value))}"
@@ -40,8 +43,12 @@ def surface():
             yield f"{name} is a {value.__base__.__name__}"
         else:
             for method, function in (pair for base in value.__mro__[:-1] for pair in vars(base).items()):
-                if inspect.isfunction(function) and (method[0] != "_" or (name, method) == ("Memory", "__init__")):
+                if inspect.isfunction(function) and (method[0] != "_" or (method == "__init__" and name in OPENED)):
                     yield f"{name}.{method}{signature(function)}"
+    for adapter in (langchain.MemoryMiddleware, openai_agents.MemorySession, pydantic_ai.MemoryCapability):
+        yield f"{adapter.__name__}.__init__{signature(adapter.__init__)}"
+    yield f"Settings: {' '.join(binding.Settings.__annotations__)}"
+    yield f"MemoryRetriever: {' '.join(langchain.MemoryRetriever.__annotations__)}"
     for name, command in COMMANDS.items():
         words = [one.name.upper() if isinstance(one, click.Argument) else "|".join(one.opts) for one in command.params]
         yield " ".join(["hgmem", name, *words])

@@ -31,8 +31,7 @@ _COMMANDS = {
     },
     "Look after": {
         **dict.fromkeys(("forget", "scrub", "rebuild", "check", "copy", "export", "import"), "admin"),
-        "fetch-models": "models",
-        "warm": "ingest",
+        **dict.fromkeys(("fetch-models", "warm"), "models"),
     },
 }
 _MODULES = {name: module for commands in _COMMANDS.values() for name, module in commands.items()}

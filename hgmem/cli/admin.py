@@ -55,7 +55,7 @@ def forget(db: str, user: str | None, dry_run: bool, no_scrub: bool, as_json: bo
 @options.db
 @options.as_json
 def scrub(db: str, as_json: bool) -> None:
-    """Erase expired messages, and wipe all erased words from the store's files."""
+    """Erase expired messages, and wipe erased words from the files."""
     with options.open_memory(db) as memory:
         expired = memory.scrub()
     if as_json:

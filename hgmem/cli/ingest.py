@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sys
-import time
 import warnings
 from typing import Any
 
@@ -13,6 +12,8 @@ import click
 from hgmem.cli import options, output
 from hgmem.errors import InputError
 from hgmem.results import Preview, Report
+
+_agent = click.option("--agent", metavar="NAME", help="The agent that stores it.")
 
 
 def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
@@ -67,8 +68,6 @@ def ingest(
     named = click.get_current_context().get_parameter_source("user") == click.core.ParameterSource.COMMANDLINE
     if many and (named or me):
         raise click.UsageError("--per-user and --scheduler take the users from PATH. Leave out --user and --me.")
-    if many and (metadata or expires_at):
-        raise click.UsageError("--metadata and --expires-at are for one user's ingest. Leave out --per-user.")
     if dry_run:
         found = library.preview(path, timezone=timezone, **reading)
         (output.say_json if as_json else _say_preview)(found)
@@ -79,12 +78,13 @@ def ingest(
             next(library.read(path, **reading), None)
     with output.progress("Ingesting") as advance:
         settings = {"timezone": timezone, "restore": restore, "progress": advance, **reading}
+        settings |= {"metadata": metadata, "expires_at": expires_at}
         with options.open_memory(db, create=True, embedder=model, ontology=ontology, workers=workers) as memory:
             if many:
                 reports = memory.ingest_many(path, scheduler=scheduler, **settings)
             else:
                 user = options.chosen_user(memory, user, create=True)
-                reports = {user: memory.ingest(path, user, me=me, metadata=metadata, expires_at=expires_at, **settings)}
+                reports = {user: memory.ingest(path, user, me=me, **settings)}
     if as_json:
         output.say_json(reports if many else reports[user or ""])
     else:
@@ -127,7 +127,7 @@ def _say_preview(found: Preview) -> None:
 @click.option("--role", metavar="ROLE", help="user, assistant, tool or document.")
 @click.option("--conversation", metavar="ID", help="The conversation that it belongs to.")
 @click.option("--id", metavar="ID", help="Your own id for it, or with --replace the id of a hit.")
-@click.option("--agent", metavar="NAME", help="The agent that stores it.")
+@_agent
 @options.metadata
 @options.expires_at
 @click.option("--replace", is_flag=True, help="Edit the stored message that has this --id.")
@@ -152,16 +152,19 @@ def add(
 @options.user
 @click.option("--key", metavar="KEY", help="What it is about. It supersedes the last note with this key.")
 @click.option("--pinned", is_flag=True, help="Put it in every context.")
-@click.option("--agent", metavar="NAME", help="The agent that stores it.")
+@_agent
 @click.option("--at", metavar="TIME", help="When it began to hold. Default: now.")
 @options.metadata
 @options.expires_at
 @options.model
+@options.ontology
 @options.as_json
-def remember(text: str, db: str, user: str | None, model: str | None, as_json: bool, **settings: Any) -> None:
+def remember(
+    text: str, db: str, user: str | None, model: str | None, ontology: str | None, as_json: bool, **settings: Any
+) -> None:
     """Store a note as a fact, word for word. TEXT may be - as for add."""
     words = _words(text)
-    with options.open_user(db, user, create=True, embedder=model) as (memory, user):
+    with options.open_user(db, user, create=True, embedder=model, ontology=ontology) as (memory, user):
         id_ = memory.remember(words, user, **settings)
     output.say_json({"id": id_}) if as_json else output.say(f"{user}: remembered as {id_}.")
 
@@ -186,17 +189,3 @@ def owner(speakers: tuple[str, ...], db: str, user: str | None, as_json: bool) -
     with options.open_user(db, user) as (memory, user):
         memory.set_owner(speakers, user)
     output.say_json({"owner": speakers}) if as_json else output.say(f"{user}: the owner is {', '.join(speakers)}.")
-
-
-@click.command()
-@options.db
-@click.option("--user", metavar="ID", help="Also prepare this user's search index.")
-@options.model
-@options.as_json
-def warm(db: str, user: str | None, model: str | None, as_json: bool) -> None:
-    """Fetch and try the models now, so that later commands need not."""
-    began = time.monotonic()
-    with options.open_memory(db, create=user is None, embedder=model) as memory:
-        memory.warm(user and options.chosen_user(memory, user))
-    seconds = round(time.monotonic() - began, 1)
-    output.say_json({"seconds": seconds}) if as_json else output.say(f"Ready after {seconds} s.")

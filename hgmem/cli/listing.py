@@ -12,16 +12,16 @@ from hgmem.errors import InputError
 
 
 @click.command()
-@click.argument("id_", metavar="ID")
+@click.argument("id")
 @options.db
 @options.user
 @options.as_json
-def get(id_: str, db: str, user: str | None, as_json: bool) -> None:
+def get(id: str, db: str, user: str | None, as_json: bool) -> None:
     """Show one memory in full, by its id."""
     with options.open_user(db, user) as (memory, user):
-        hit = memory.get(id_, user)
+        hit = memory.get(id, user)
     if hit is None:
-        raise InputError(f"{user} has no memory with the id {id_!r}. Take one from `hgmem search` or `hgmem get-all`.")
+        raise InputError(f"{user} has no memory with the id {id!r}. Take one from `hgmem search` or `hgmem get-all`.")
     if as_json:
         output.say_json(hit)
         return
@@ -38,16 +38,15 @@ def get(id_: str, db: str, user: str | None, as_json: bool) -> None:
 @click.command("get-all")
 @options.db
 @options.user
-@click.option("--layers", multiple=True, metavar="LAYER,...", help="Such as message or fact,preference. Default: all.")
+@options.layers
 @options.where
 @click.option("--limit", default=100, type=click.IntRange(min=1), metavar="N", help="The page's size. Default: 100.")
 @click.option("--after", metavar="CURSOR", help="Go on from the page that printed this.")
 @options.as_json
-def get_all(db: str, user: str | None, layers: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+def get_all(db: str, user: str | None, as_json: bool, **settings: Any) -> None:
     """List memories page by page, oldest first."""
-    chosen = [layer.strip() for given in layers for layer in given.split(",")]
     with options.open_user(db, user) as (memory, user):
-        page = memory.get_all(user, chosen or None, **settings)
+        page = memory.get_all(user, **settings)
     if as_json:
         output.say_json({"hits": page, "next": page.next})
         return

@@ -8,20 +8,15 @@ from typing import Any
 import click
 
 from hgmem.cli import options, output
-from hgmem.models.llm import LLM
 
-_llm = click.option("--llm", envvar="HGMEM_LLM", metavar="MODEL", help="The LLM's name. Default: $HGMEM_LLM.")
-_base_url = click.option(
-    "--base-url", metavar="URL", help="Its server. Default: $OPENAI_BASE_URL, or OpenAI. The key is $OPENAI_API_KEY."
-)
 _count = click.IntRange(min=1)
 
 
 @click.command()
 @options.db
 @options.user
-@_llm
-@_base_url
+@options.llm
+@options.base_url
 @options.ontology
 @click.option("--dry-run", is_flag=True, help="Count the calls and tokens, and send nothing.")
 @click.option("--max-calls", type=_count, metavar="N", help="Stop after this many calls.")
@@ -40,7 +35,7 @@ def enrich(
     **limits: Any,
 ) -> None:
     """Have an LLM read what it has not read, and write summaries."""
-    model = LLM(llm, base_url=base_url) if llm else None
+    model = options.chosen_llm(llm, base_url)
     with options.open_user(db, user, llm=model, ontology=ontology) as (memory, user):
         report = memory.enrich(user, dry_run=True, **limits)
         if not dry_run:
@@ -60,8 +55,8 @@ def enrich(
 @click.argument("question")
 @options.db
 @options.user
-@_llm
-@_base_url
+@options.llm
+@options.base_url
 @click.option("--top-k", "-k", type=_count, default=20, metavar="N", help="How many hits it reads. Default: 20.")
 @options.as_of
 @options.now
@@ -71,7 +66,7 @@ def ask(
     question: str, db: str, user: str | None, llm: str | None, base_url: str | None, as_json: bool, **filters: Any
 ) -> None:
     """Have an LLM answer a question from memory, with sources."""
-    with options.open_user(db, user, llm=LLM(llm, base_url=base_url) if llm else None) as (memory, user):
+    with options.open_user(db, user, llm=options.chosen_llm(llm, base_url)) as (memory, user):
         answer = memory.ask(question, user, **filters)
     if as_json:
         return output.say_json(answer)

@@ -14,6 +14,7 @@ from hgmem.errors import InputError, StoreError
 
 if TYPE_CHECKING:
     from hgmem.memory import Memory
+    from hgmem.models.llm import LLM
 
 
 DEFAULT_DB = "memory.hgmem"
@@ -38,6 +39,10 @@ model = click.option("--model", metavar="NAME", help="The embedding model. Defau
 ontology = click.option(
     "--ontology", envvar="HGMEM_ONTOLOGY", metavar="FILE", help="A TOML file of more kinds and relationship types."
 )
+llm = click.option("--llm", envvar="HGMEM_LLM", metavar="MODEL", help="The LLM's name. Default: $HGMEM_LLM.")
+base_url = click.option(
+    "--base-url", metavar="URL", help="Its server. Default: $OPENAI_BASE_URL, or OpenAI. The key is $OPENAI_API_KEY."
+)
 workers = click.option("--workers", type=click.IntRange(min=1), metavar="N", help="Processes. Default: one a core.")
 
 
@@ -46,10 +51,10 @@ def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> di
     found: dict[str, Any] = {}
     for given in values:
         key, equals, value = given.partition("=")
-        if given.lstrip().startswith("{") and isinstance(whole := _json_or_text(given), dict):
+        if given.lstrip().startswith("{") and isinstance(whole := json_or_text(given), dict):
             entries = whole
         elif equals:
-            entries = {key.strip(): _json_or_text(value)}
+            entries = {key.strip(): json_or_text(value)}
         else:
             raise click.BadParameter("write KEY=VALUE, such as app=mail, or a JSON object")
         if repeated := found.keys() & entries.keys():
@@ -58,13 +63,24 @@ def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> di
     return found if values else None
 
 
-def _json_or_text(text: str) -> Any:
+def json_or_text(text: str) -> Any:
     try:
         return json.loads(text)
     except ValueError:
         return text
 
 
+def _layers(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    return [layer.strip() for value in values for layer in value.split(",")] or None
+
+
+layers = click.option(
+    "--layers",
+    multiple=True,
+    callback=_layers,
+    metavar="LAYER,...",
+    help="Only these, of message, event, fact, preference, episode, summary and profile.",
+)
 metadata = click.option(
     "--metadata", multiple=True, callback=_pairs, metavar="KEY=VALUE", help="Your own key, to filter by. Repeatable."
 )
@@ -76,6 +92,12 @@ where = click.option(
     metavar="KEY=VALUE",
     help='Only messages with this metadata, agent or conversation. VALUE may be JSON: ["a", "b"] or {"gte": 2}.',
 )
+
+
+def chosen_llm(name: str | None, url: str | None) -> LLM | None:
+    from hgmem.models.llm import LLM
+
+    return LLM(name, base_url=url) if name else None
 
 
 def is_missing(db: str) -> bool:

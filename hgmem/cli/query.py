@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from typing import Any
 
@@ -18,12 +17,7 @@ from hgmem.errors import InputError
 @options.db
 @options.user
 @click.option("--top-k", "-k", type=click.IntRange(min=1), default=10, metavar="N", help="How many hits. Default: 10.")
-@click.option(
-    "--layers",
-    multiple=True,
-    metavar="LAYER,...",
-    help="Any of message, event, fact, preference, episode, summary and profile. Default: a mix.",
-)
+@options.layers
 @options.as_of
 @options.now
 @click.option("--since", metavar="DATE", help="Only from this date.")
@@ -39,16 +33,14 @@ def search(
     query: str,
     db: str,
     user: str | None,
-    layers: tuple[str, ...],
     reranker: str | None,
     explain: bool,
     as_json: bool,
     **filters: Any,
 ) -> None:
     """Recall the memories that answer a query."""
-    chosen = [layer.strip() for value in layers for layer in value.split(",")]
     with options.open_user(db, user, reranker=reranker) as (memory, user):
-        hits = memory.search(query, user, layers=chosen or None, **filters)
+        hits = memory.search(query, user, **filters)
     if as_json:
         output.say_json(hits)
     elif hits:
@@ -119,15 +111,9 @@ def history(item: str, db: str, user: str | None, as_json: bool, as_csv: bool) -
 
 
 def _parameters(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
-    def value(text: str) -> Any:
-        try:
-            return json.loads(text)
-        except ValueError:
-            return text
-
     if not all("=" in pair for pair in pairs):
         raise click.BadParameter("write each as NAME=VALUE")
-    return {name: value(text) for name, _, text in (pair.partition("=") for pair in pairs)}
+    return {name: options.json_or_text(text) for name, _, text in (pair.partition("=") for pair in pairs)}
 
 
 @click.command()
@@ -196,16 +182,13 @@ def stats(db: str, user: str | None, as_json: bool) -> None:
     with options.open_memory(db) as memory:
         users = memory.users() if user is None else [options.chosen_user(memory, user)]
         counts = {name: memory.stats(name) for name in users}
-        older = {name: sum(n for by, n in memory.extractors(name).items() if is_older(by)) for name in users}
+        older = {name: sum(n for by, n in memory._extractors(name).items() if is_older(by)) for name in users}
     if as_json:
         return output.say_json(counts)
     for name, own in counts.items():
         output.say(name, bold=True)
-        output.say(
-            output.wrapped(", ".join(f"{word}\xa0{own[label]:,}" for label, word in _LAYERS.items()), "  ").replace(
-                "\xa0", " "
-            )
-        )
+        unbroken = ", ".join(f"{word}\xa0{own[label]:,}" for label, word in _LAYERS.items())
+        output.say(output.wrapped(unbroken, "  ").replace("\xa0", " "))
         if older[name]:
             output.say(f"  An older extractor read {older[name]:,} of the messages. `hgmem rebuild` reads them again.")
     return None if counts else output.say("This store is empty. Add to it with `hgmem ingest`.")

@@ -19,6 +19,7 @@ from hgmem.errors import HgmemError
 
 if TYPE_CHECKING:
     from hgmem.memory import Memory
+    from hgmem.server.access import Grant
 
 _SERVER = ("fastapi", "uvicorn", "limits", "mcp")
 _SHORT_TOKEN = 16
@@ -104,6 +105,8 @@ def mcp(db: str, user: str | None, agent: str | None, allow_forget: bool) -> Non
 @_allow_forget
 @options.model
 @options.ontology
+@options.llm
+@options.base_url
 def serve(
     db: str,
     host: str,
@@ -114,6 +117,8 @@ def serve(
     hosts: tuple[str, ...],
     model: str | None,
     ontology: str | None,
+    llm: str | None,
+    base_url: str | None,
     **settings: Any,
 ) -> None:
     """Serve memories over HTTP and MCP, to whoever has a token.
@@ -121,7 +126,28 @@ def serve(
     The token is $HGMEM_TOKEN. If there is none, and no --tokens, one is made and printed.
     """
     _require("server", *_SERVER)
-    from hgmem.server import access, app, running
+    from hgmem.server import app, running
+
+    grants, made = _grants(tokens, user, read_only)
+    with (
+        running.listen(host, port) as listener,
+        options.open_memory(
+            db, create=True, embedder=model, ontology=ontology, llm=options.chosen_llm(llm, base_url)
+        ) as memory,
+    ):
+        served = app.create(
+            memory, grants, hosts=[*hosts, host, running.url(listener).removeprefix("http://")], **settings
+        )
+        memory.warm(user)
+        if made:
+            output.say(f"Token: {made}")
+        output.say(f"Serving at {running.url(listener)}")
+        running.run(served, listener)
+
+
+def _grants(tokens: Path | None, user: str | None, read_only: bool) -> tuple[list[Grant], str | None]:
+    """What every token allows, and the token that had to be made, if one did."""
+    from hgmem.server import access
 
     given = os.environ.get("HGMEM_TOKEN")
     made = None if given or tokens else secrets.token_urlsafe(32)
@@ -132,18 +158,7 @@ def serve(
         raise click.UsageError("--user and --read-only limit $HGMEM_TOKEN. Limit those in --tokens in that file.")
     if any(len(one.token) < _SHORT_TOKEN for one in grants):
         output.say(f"A token has under {_SHORT_TOKEN} characters, so it could be guessed.", err=True)
-    with (
-        running.listen(host, port) as listener,
-        options.open_memory(db, create=True, embedder=model, ontology=ontology) as memory,
-    ):
-        served = app.create(
-            memory, grants, hosts=[*hosts, host, running.url(listener).removeprefix("http://")], **settings
-        )
-        memory.warm(user)
-        if made:
-            output.say(f"Token: {made}")
-        output.say(f"Serving at {running.url(listener)}")
-        running.run(served, listener)
+    return grants, made
 
 
 def _require(extra: str, *packages: str) -> None:

@@ -70,13 +70,15 @@ class Ingestion(Base):
         restore: bool = False,
         scheduler: str | None = None,
         progress: Progress | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        expires_at: When | None = None,
         encoding: str | None = None,
     ) -> dict[str, Report]:
         """Ingest a folder that has a folder for each user, or logs with a user column, on Dask if given a scheduler.
 
         Returns a report for each user, and under "" one of whatever could not be put down to a user.
         """
-        options, tallies = _options(None, timezone, restore), dict[str, Tally]()
+        options, tallies = _options(None, timezone, restore, metadata, expires_at), dict[str, Tally]()
         reader = functools.partial(
             readers.read, format=format, date_order=date_order, columns=columns, encoding=encoding, zone=options.zone
         )
@@ -165,8 +167,8 @@ def _options(
     me: str | None,
     timezone: str | tzinfo,
     restore: bool,
-    metadata: Mapping[str, Any] | None = None,
-    expires_at: When | None = None,
+    metadata: Mapping[str, Any] | None,
+    expires_at: When | None,
     *,
     list_ids: bool = False,
 ) -> Options:

@@ -86,10 +86,6 @@ class Maintenance(Base):
         for name in self._users(user_id):
             rebuild.rebuild(self._engine, name, stage, overwrite=overwrite, progress=progress or (lambda _: None))
 
-    def extractors(self, user_id: str) -> dict[str, int]:
-        """How many of the user's messages each extractor read. Those of format 1 are under ""."""
-        return self._read(user_id, lambda view: ledger_of(Draft(user_id, view)).extractors)
-
     def check(self, user_id: str | None = None) -> list[str]:
         """Verify the invariants of one user or all. Returns the faults found."""
         return [
@@ -112,3 +108,7 @@ class Maintenance(Base):
     def import_(self, path: Path, *, replace: bool = False) -> dict[str, int]:
         """Load a `jsonl` export. Returns each user's number of messages."""
         return transfer.import_(self._engine, path, replace=arguments.flag(replace, "replace"))
+
+    def _extractors(self, user_id: str) -> dict[str, int]:
+        """How many of the user's messages each extractor read. Those of format 1 are under ""."""
+        return self._read(user_id, lambda view: ledger_of(Draft(user_id, view)).extractors)

@@ -84,7 +84,7 @@ class LLM:
     def __repr__(self) -> str:
         return f"LLM({self.name!r})"
 
-    def complete(self, prompt: Prompt) -> str:
+    def _complete(self, prompt: Prompt) -> str:
         """The reply's text. Raises `ModelError`."""
         client = self._connected()
         import openai
@@ -170,7 +170,7 @@ def name_of(model: Model) -> str:
 def call(model: Model, prompt: Prompt, shape: type[T]) -> T:
     """The reply, which must be JSON of this shape."""
     if isinstance(model, LLM):
-        reply = model.complete(prompt)
+        reply = model._complete(prompt)
     else:
         try:
             reply = model(str(prompt))

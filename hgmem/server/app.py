@@ -41,7 +41,7 @@ def create(
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with lanes.reading, lanes.writing, lanes.querying, mcp.running():  # leaving waits for their calls
+        async with lanes.reading, lanes.writing, lanes.querying, lanes.asking, mcp.running():  # each drains on exit
             yield
 
     app = FastAPI(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 from urllib.parse import unquote
 
 from fastapi import Depends, HTTPException, Path, Request
@@ -14,11 +14,12 @@ from hgmem.server.access import Grant
 
 
 class Lanes(NamedTuple):
-    """One memory behind three pools of threads, so that neither writes nor slow queries hold up a search."""
+    """One memory behind several pools of threads, so that no write, slow query or LLM holds up a search."""
 
     reading: AsyncMemory
     writing: AsyncMemory
     querying: AsyncMemory
+    asking: AsyncMemory
 
 
 class Access(NamedTuple):
@@ -59,19 +60,16 @@ def require_whole_store(request: Request) -> None:
 _UserId = Annotated[str, Path(description="Whose memory, percent-encoded.")]
 
 
-async def _reading(request: Request, user_id: _UserId) -> Access:
-    return Access(lanes_of(request).reading, permitted(request, user_id))
+def _through(lane: str) -> Any:
+    async def access(request: Request, user_id: _UserId) -> Access:
+        if lane == "writing":
+            require_writing(request)
+        return Access(getattr(lanes_of(request), lane), permitted(request, user_id))
+
+    return Depends(access)
 
 
-async def _querying(request: Request, user_id: _UserId) -> Access:
-    return Access(lanes_of(request).querying, permitted(request, user_id))
-
-
-async def _writing(request: Request, user_id: _UserId) -> Access:
-    require_writing(request)
-    return Access(lanes_of(request).writing, permitted(request, user_id))
-
-
-Reading = Annotated[Access, Depends(_reading)]
-Querying = Annotated[Access, Depends(_querying)]
-Writing = Annotated[Access, Depends(_writing)]
+Reading = Annotated[Access, _through("reading")]
+Writing = Annotated[Access, _through("writing")]
+Querying = Annotated[Access, _through("querying")]
+Asking = Annotated[Access, _through("asking")]

@@ -8,9 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request
 
 from hgmem.errors import InputError
-from hgmem.results import Hit, Profile, Report
+from hgmem.results import Answer, Hit, Profile, Report
 from hgmem.server import shapes
-from hgmem.server.dependencies import Access, Querying, Reading, Writing, grant_of, lanes_of, require_whole_store
+from hgmem.server.dependencies import (
+    Access,
+    Asking,
+    Querying,
+    Reading,
+    Writing,
+    grant_of,
+    lanes_of,
+    require_whole_store,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,10 +40,10 @@ async def users(request: Request) -> shapes.Users:
 
 
 @store.post("/scrub")
-async def scrub(request: Request) -> dict[str, int]:
-    """Erase what has expired, and wipe all erased words from the files. The reply has each user's number expired."""
+async def scrub(request: Request) -> shapes.Scrubbed:
+    """Erase what has expired, and wipe all erased words from the files."""
     require_whole_store(request)
-    return await lanes_of(request).writing.scrub()
+    return shapes.Scrubbed(expired=await lanes_of(request).writing.scrub())
 
 
 @user.post("/search")
@@ -47,6 +56,12 @@ async def search(to: Reading, body: shapes.Search) -> shapes.Hits:
 async def context(to: Reading, body: shapes.Context) -> shapes.ContextText:
     """Working memory for an agent's prompt."""
     return shapes.ContextText(context=await to.memory.context(user_id=to.user, **body.given()))
+
+
+@user.post("/ask")
+async def ask(to: Asking, body: shapes.Ask) -> Answer:
+    """An answer from memory, with its sources, if the server was given an LLM."""
+    return await to.memory.ask(user_id=to.user, **body.given())
 
 
 @user.post("/messages")
@@ -148,6 +163,12 @@ async def feedback(to: Writing, body: shapes.Feedback) -> None:
     await to.memory.feedback(user_id=to.user, **body.given())
 
 
+@user.post("/feedback/reset", status_code=204)
+async def reset_feedback(to: Writing) -> None:
+    """Undo all of this user's feedback."""
+    await to.memory.reset_feedback(to.user)
+
+
 @user.post("/merge", status_code=204)
 async def merge(to: Writing, body: shapes.Merge) -> None:
     """Say that two entities are one."""
@@ -179,7 +200,9 @@ async def forget(to: Writing, body: shapes.Forget) -> shapes.Erasure:
     listed = [
         shapes.ErasedMessage.model_validate(one, from_attributes=True) for one in erasure.messages[:_ERASED_LISTED]
     ]
-    return shapes.Erasure(count=len(erasure.messages), messages=listed, removed=dict(erasure.removed))
+    return shapes.Erasure(
+        count=len(erasure.messages), messages=listed, removed=dict(erasure.removed), edited=erasure.edited
+    )
 
 
 async def _existing(to: Access, id_: str) -> Hit:

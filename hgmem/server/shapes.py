@@ -72,14 +72,14 @@ class Remember(Body):
     expires_at: Time | None = None
 
 
-class Asking(Body):
-    query: Query
+class Recalling(Body):
     where: Where | None = None
     as_of: Time | None = None
     now: Time | None = None
 
 
-class Search(Asking):
+class Search(Recalling):
+    query: Query
     top_k: int = Field(10, ge=1, le=200)
     layers: list[Layer] | None = None
     since: Time | None = None
@@ -89,8 +89,14 @@ class Search(Asking):
     min_score: float | None = None
 
 
-class Context(Asking):
+class Context(Recalling):
+    query: Query
     max_tokens: int = Field(1000, ge=1, le=32_000)
+
+
+class Ask(Recalling):
+    question: Query
+    top_k: int = Field(20, ge=1, le=200)
 
 
 class Cypher(Body):
@@ -217,3 +223,8 @@ class Erasure(BaseModel):
     count: int
     messages: list[ErasedMessage] = Field(description="The first 100.")
     removed: dict[str, int]
+    edited: int
+
+
+class Scrubbed(BaseModel):
+    expired: dict[str, int] = Field(description="How many messages each user lost.")

@@ -231,7 +231,7 @@ def test_a_plain_function(open_with, server):
     with open_with(llm=model) as memory:
         say(memory, "Vivo en Valencia.")
         assert memory.enrich("ana").claims == 1
-        assert memory.extractors("ana") == {"llm:model": 1}
+        assert memory._extractors("ana") == {"llm:model": 1}
 
 
 def test_ask_cites_its_sources_or_says_that_it_has_none(deep, server):

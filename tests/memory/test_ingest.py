@@ -105,8 +105,9 @@ def test_a_folder_for_each_user(embedded, tmp_path):
 
 def test_a_user_column(embedded):
     table = pd.DataFrame({"account": ["a", "b", "a"], "role": "user", "text": ["One.", "Two.", "Three."]})
-    reports = embedded.ingest_many(table, columns={"user": "account"})
+    reports = embedded.ingest_many(table, columns={"user": "account"}, metadata={"app": "mail"})
     assert {user: report.added for user, report in reports.items()} == {"a": 2, "b": 1}
+    assert [hit.text for hit in embedded.get_all("b", "message", {"app": "mail"})] == ["Two."]
 
 
 def test_workers_start_from_a_plain_script_and_give_the_same_graph(embedded, tmp_path):

@@ -62,7 +62,7 @@ def test_a_rebuild_that_is_cut_off_leaves_a_sound_memory_and_goes_on(filled, emb
     extractor = Model("new")
     with Memory(**filled, extractor=extractor, embedder=Model(*embedder)) as memory:
         memory.rebuild()
-        assert (extractor.read, memory.extractors("ana"), memory.check()) == (list("45678"), {"new": 7}, [])
+        assert (extractor.read, memory._extractors("ana"), memory.check()) == (list("45678"), {"new": 7}, [])
         assert column(memory, FACTS) == [f"new{n}" for n in "1245678"]
         assert memory.search("Order", "ana")
         memory.rebuild()
@@ -88,7 +88,7 @@ def test_what_a_custom_extractor_found_is_kept_unless_overwritten(filled):
         memory.rebuild()
         assert column(memory, FACTS) == [f"old{n}" for n in range(1, 8)]
         memory.rebuild(overwrite=True)
-        assert "old" not in memory.extractors("ana")
+        assert "old" not in memory._extractors("ana")
         assert "old1" not in column(memory, FACTS)
 
 
@@ -99,7 +99,7 @@ def test_an_llms_analyses_replace_the_local_ones_and_outlast_a_rebuild(filled):
         found = {id_: finding("clever", "llm:any") for id_ in (first, second)}
         assert reanalysis.replace(memory._engine, "ana", found) == 1
         memory.rebuild()
-        assert (memory.extractors("ana"), memory.check()) == ({"llm:any": 1, "new": 5}, [])
+        assert (memory._extractors("ana"), memory.check()) == ({"llm:any": 1, "new": 5}, [])
         assert column(memory, FACTS)[0] == "clever"
 
 

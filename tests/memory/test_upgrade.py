@@ -63,7 +63,7 @@ def test_a_backup_imports_whole_and_only_once(memory, version):
 def test_an_upgrade_runs_no_model_and_stats_says_what_is_left_to_do(tmp_path, capsys):
     models, db = Remembering(), shutil.copy(FIXTURES / "version-1.hgmem", tmp_path)
     with Memory(db, embedder=models, extractor=models) as memory:
-        assert (memory.extractors("ana"), models.calls) == ({"": 5}, 0)
+        assert (memory._extractors("ana"), models.calls) == ({"": 5}, 0)
     for command in ("stats", "rebuild", "stats"):
         cli.main([command, "--db", str(db)], standalone_mode=False)
     assert capsys.readouterr().out.count("An older extractor read 5 of the messages") == 1

@@ -16,7 +16,7 @@ UNLISTED = [
     ("post", "/v1/users/{user_id}/mcp"),
     *(("get", "/v1/users/{user_id}/explorer" + rest) for rest in ("", "/cards?id=x", "/list?name=people")),
 ]
-READING_POSTS = ("search", "context", "cypher")
+READING_POSTS = ("search", "context", "cypher", "ask")
 
 
 def test_every_route_checks_the_token_its_user_and_whether_it_may_write(embedded):

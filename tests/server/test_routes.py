@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
-from helpers import quick_models
+from helpers import quick_models, rows
 from serving import GRANTS, client, served
 
 from hgmem import Memory
@@ -18,21 +18,27 @@ def surface(memory):
     api = app.create(memory, GRANTS).openapi()
 
     def fields(schema):
-        named = next(one for one in schema.get("anyOf", [schema]) if "$ref" in one)["$ref"].split("/")[-1]
-        return list(api["components"]["schemas"][named]["properties"])
+        """Those of a body, with a dot before each that is nested."""
+        parts = [*schema.get("anyOf", ()), *([schema["items"]] if "items" in schema else ())]
+        if "$ref" not in schema:
+            return list(dict.fromkeys(name for part in parts for name in fields(part)))
+        properties = api["components"]["schemas"][schema["$ref"].split("/")[-1]]["properties"]
+        return [word for name, one in properties.items() for word in (name, *(f".{inner}" for inner in fields(one)))]
 
     for path, methods in api["paths"].items():
         for method, route in methods.items():
             names = [one["name"] for one in route.get("parameters", ()) if one["in"] == "query"]
             if "requestBody" in route:
                 names += fields(route["requestBody"]["content"]["application/json"]["schema"])
+            if reply := route["responses"].get("200"):
+                names += ["->", *fields(reply["content"]["application/json"]["schema"])]
             yield " ".join([method.upper(), path, *names])
     for tool in asyncio.run(mcp.server(memory, "ana", allow_forget=True).list_tools()):
         yield " ".join(["MCP", tool.name, *tool.input_schema["properties"]])
 
 
 def test_the_routes_and_tools_are_as_pinned(embedded):
-    """Lines may be added, or gain optional fields. `python tests/server/test_routes.py` prints them."""
+    """Lines may be added, or gain fields. `PYTHONPATH=tests python tests/server/test_routes.py` prints them."""
     assert sorted(surface(embedded)) == sorted(Path(__file__).with_name("routes.txt").read_text().splitlines())
 
 
@@ -71,6 +77,9 @@ def test_the_everyday_methods_answer_as_the_library_does(quick):
         assert ([hit["id"] for hit in first["hits"] + last["hits"]], last["next"]) == (report["ids"], None)
 
         ok(ana.post("feedback", json={"query": "jazz", "useful": report["ids"][2:]}))
+        assert quick.stats("ana")["Feedback"] == 1
+        ok(ana.post("feedback/reset"))
+        assert quick.stats("ana")["Feedback"] == 0
         ok(ana.post(f"memories/{note}/pin"))
         ok(ana.post(f"memories/{note}/retract"))
         actions = [entry["action"] for entry in ok(ana.get(f"memories/{note}/history"))["entries"]]
@@ -82,6 +91,31 @@ def test_the_everyday_methods_answer_as_the_library_does(quick):
         assert ok(ana.post("forget", json={"message": "1", "dry_run": True}))["messages"][0]["text"].endswith("Oslo.")
         assert ok(ana.post("forget", json={"message": "1"}))["count"] == 1
         assert ana.get(f"memories/{report['ids'][0]}").status_code == 404
+
+
+def test_entities_and_the_owner_are_put_right_and_what_expired_is_scrubbed(embedded):
+    def entities():
+        return dict(rows(embedded, "MATCH (e:Entity) WHERE e.name IN ['Oslo', 'Bergen'] RETURN e.name, e.kind"))
+
+    embedded.add({"name": "Ana", "content": "I visited Oslo. I visited Bergen."}, "ana")
+    embedded.add("The door code is 4711.", "ana", expires_at="2020-01-01")
+    with served(embedded) as url, client(url) as ana:
+        ok(ana.post("owner", json={"speaker": "Ana"}))
+        assert rows(embedded, "MATCH (u:User) RETURN u.owner") == [("Ana",)]
+        ok(ana.post("merge", json={"entity": "Bergen", "into": "Oslo"}))
+        assert entities() == {"Oslo": "place"}
+        ok(ana.post("unmerge", json={"entity": "Bergen"}))
+        ok(ana.post("kind", json={"entity": "Bergen", "kind": "project"}))
+        assert entities() == {"Oslo": "place", "Bergen": "project"}
+        assert ok(ana.post(f"{url}/v1/scrub")) == {"expired": {"ana": 1}}
+
+
+def test_ask_answers_with_sources(tmp_path):
+    with Memory(tmp_path / "m.hgmem", llm=lambda _: '{"sources": [1], "answer": "In Oslo [1]."}') as memory:
+        memory.add("I live in Oslo.", "ana")
+        with served(memory) as url, client(url) as ana:
+            answer = ok(ana.post("ask", json={"question": "Where do I live?"}))
+    assert (answer["text"], ["Oslo" in hit["text"] for hit in answer["sources"]]) == ("In Oslo [1].", [True])
 
 
 def test_clients_side_by_side_lose_and_leak_nothing(quick):
@@ -109,6 +143,7 @@ def test_a_bad_request_is_json_with_its_status_and_cause(embedded):
         ("POST", "messages", {"messages": [{"words": "x"}]}, 400, "content"),
         ("POST", "forget", {"everything": "false"}, 422, "everything"),
         ("POST", "forget", {}, 400, "what to forget"),
+        ("POST", "ask", {"question": "x"}, 400, "--llm"),
         ("POST", "cypher", {"query": "CREATE (n)"}, 400, "read"),
         ("POST", "memories/fct_0/retract", None, 404, "fct_0"),
         ("GET", "memories?where=app", None, 400, "JSON"),
