@@ -6,6 +6,7 @@ A user keeps them as Forgotten nodes. Once the whole user is erased, their shado
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -18,16 +19,16 @@ from hgmem.graph import Node, View, digest, node_id, shadow_of
 from hgmem.records import Message
 from hgmem.text.unicode import fold
 
-WHATSAPP, META = "whatsapp", "meta"
+WHATSAPP, SIGNAL, META = "whatsapp", "signal", "meta"
 
 is_pseudonym = re.compile("erased-[0-9a-f]{20}").fullmatch
 
 
 class Trace(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The private data of a message's tombstone, which is in the group of its source id."""
+    """The private data of a message's tombstone, which is in the group of what the message is known by."""
 
     place: str = ""
-    """A hash of its conversation and time. With the source id, that tells the message however it is worded."""
+    """A hash of its conversation and time. With the group, that tells the message however it is worded."""
     chat: str = ""
     """Its conversation, if that is a WhatsApp chat, whose id is a hash already."""
 
@@ -54,8 +55,10 @@ def _place(user_id: str, message: Message) -> str:
 
 
 def _known_by(message: Message, source: str) -> str:
-    """What stays when a message is edited. Meta's ids are a hash of the words, but its times are to the millisecond."""
-    exact = source == META and message.at and message.at.microsecond
+    """What stays when a message is edited: its id, unless that is a hash of the words."""
+    if source in (WHATSAPP, SIGNAL) and message.at:
+        return f"{message.at:%Y-%m-%d %H:%M} {message.speaker}"
+    exact = source == META and message.at and message.at.microsecond  # its times are to the millisecond
     return repr(timestamp(message.at)) if exact else message.id
 
 
@@ -99,22 +102,26 @@ class Tombstones:
         """Those of the ids that are of erased messages."""
         return self._marked((id_, tombstone(self._user_id, id_)) for id_ in ids)
 
-    def forgotten(self, messages: Mapping[str, Message]) -> set[str]:
-        """The ids of those of the messages that were erased, in these words or in others."""
+    def forgotten(self, messages: Mapping[str, Message], *, whole: bool) -> set[str]:
+        """The ids of those of the messages that were erased, in these words or in others.
+
+        In a chat without ids, several messages may share a speaker and a minute. One passes for an edit only if the
+        erased wording is missing from the export, which can be told only from a `whole` stretch of it.
+        """
         if not self._any:
             return set()
-        keys = {id_: _known_by(message, message.source) for id_, message in messages.items()}
-        places = {(key, trace.place) for key, trace in self.traces(keys.values())}
+        unedited = {self._id(tombstone(self._user_id, id_)) for id_ in messages}
         reworded = {
-            id_ for id_, one in messages.items() if places and (keys[id_], _place(self._user_id, one)) in places
+            id_
+            for id_, stone in self._namesakes(messages)
+            if (messages[id_].source not in (WHATSAPP, SIGNAL) or (whole and stone.id not in unedited))
+            and _trace_of(stone.data).place == _place(self._user_id, messages[id_])
         }
         return reworded | self.exact(messages)
 
-    def traces(self, source_ids: Iterable[str]) -> list[tuple[str, Trace]]:
-        """Of every erased message that had one of these source ids."""
-        draft = Draft(self._user_id, None)
-        keys = {message_keys.source_key(draft, id_): id_ for id_ in source_ids} if self._any else {}
-        return [(keys[node.group], _trace_of(node.data)) for node in self._view.group(["Forgotten"], keys)]
+    def chats(self, messages: Iterable[Message]) -> set[str]:
+        """The WhatsApp chats from which any of these messages may have been erased."""
+        return {_trace_of(stone.data).chat for _, stone in self._namesakes({one.id: one for one in messages})} - {""}
 
     def masked(self, messages: Sequence[Message], *, titles: bool) -> list[Message]:
         """The messages without the conversation ids and, if asked, the titles that were erased."""
@@ -135,6 +142,13 @@ class Tombstones:
             else message
             for message in messages
         ]
+
+    def _namesakes(self, messages: Mapping[str, Message]) -> list[tuple[str, Node]]:
+        """Each message's key, with every tombstone of a message that was known by the same."""
+        draft, groups = Draft(self._user_id, None), defaultdict(list)
+        for key, message in messages.items() if self._any else ():
+            groups[message_keys.source_key(draft, _known_by(message, message.source))].append(key)
+        return [(key, stone) for stone in self._view.group(["Forgotten"], groups) for key in groups[stone.group]]
 
     def _id(self, stone: Node) -> str:
         return in_shadow(self._user_id, stone).id if self._shadow else stone.id

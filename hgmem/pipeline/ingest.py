@@ -127,7 +127,8 @@ class Ingest:
         ids = [message_id(user_id, message) for message in messages]
         forgotten: set[str] = set()
         for keeper in (user_id, shadow_of(user_id)):
-            erased, messages = store.read(keeper, functools.partial(self._screened, user_id, keeper, ids, messages))
+            screen = functools.partial(self._screened, user_id, keeper, ids, messages, whole=True)
+            erased, messages = store.read(keeper, screen)
             forgotten |= erased
         unseen = {message.conversation for message in messages} - account.last.keys()
         known, tails = store.read(
@@ -165,11 +166,11 @@ class Ingest:
         ]
 
     def _screened(
-        self, user_id: str, keeper: str, ids: list[str], messages: list[Message], view: View
+        self, user_id: str, keeper: str, ids: list[str], messages: list[Message], view: View, *, whole: bool = False
     ) -> tuple[set[str], list[Message]]:
         """The ids of the forgotten messages, and all the messages less the titles and ids that were erased."""
         stones, restore = Tombstones(user_id, view, shadow=keeper != user_id), self._options.restore
-        forgotten = set() if restore else stones.forgotten(dict(zip(ids, messages, strict=True)))
+        forgotten = set() if restore else stones.forgotten(dict(zip(ids, messages, strict=True)), whole=whole)
         return forgotten, stones.masked(messages, titles=not restore)
 
     def _commit(self, user_id: str, waiting: list[_Waiting], results: Iterator[Prepared]) -> None:

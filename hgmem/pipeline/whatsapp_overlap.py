@@ -47,15 +47,13 @@ def stored_conversation(store: Store, user_id: str, opening: list[Message]) -> s
 def _erased(user_id: str, opening: list[Message], shadow: bool, view: View) -> Counter[str]:
     """How many of the messages were erased from each chat."""
     stones = Tombstones(user_id, view, shadow=shadow)
-    shared = Counter(trace.chat for _, trace in stones.traces(one.id for one in opening) if trace.chat)
-    if older := stones.stored(tombstones.tombstone(user_id, _OLDER)):
-        chats = {
-            message_id(user_id, replace(message, conversation=chat)): chat
-            for chat in msgspec.json.decode(older.data or b"[]")
-            for message in opening
-        }
-        shared |= Counter(chats[id_] for id_ in stones.exact(chats))
-    return shared
+    older = stones.stored(tombstones.tombstone(user_id, _OLDER))
+    chats = {
+        message_id(user_id, replace(message, conversation=chat)): chat
+        for chat in stones.chats(opening).union(msgspec.json.decode(older.data) if older and older.data else ())
+        for message in opening
+    }
+    return Counter(chats[id_] for id_ in stones.exact(chats))
 
 
 def older_chats(user_id: str, view: View) -> list[Node]:

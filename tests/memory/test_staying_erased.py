@@ -68,6 +68,25 @@ def test_nor_does_one_that_was_edited_in_messenger(embedded, tmp_path, what):
     assert "kumquat" not in stored(embedded)
 
 
+@pytest.mark.parametrize("what", [{"entity": "kumquat"}, {"everything": True}])
+@pytest.mark.parametrize(
+    ("name", "line"), [("chat.txt", "13/01/2025, 10:0{} - Bo: {}\n"), ("chat.md", "[2025-01-13 10:0{}] Bo: {}\n")]
+)
+def test_nor_does_one_that_was_edited_in_a_chat_without_ids(embedded, tmp_path, what, name, line):
+    def ingest(*said, **settings):
+        (tmp_path / name).write_text("".join(line.format(*one) for one in [(0, "Hello."), (1, "Thanks."), *said]))
+        return embedded.ingest(tmp_path / name, "ana", **settings).added
+
+    ingest((1, "I hid the kumquat."))
+    embedded.forget("ana", **what)
+    assert ingest((1, "I hid the kumquat."), (1, "Another in that minute.")) == 1
+    edited = (1, "I hid the kumquat well."), (1, "Another in that minute."), (2, "Bye.")
+    assert ingest(*edited) == 1
+    assert "kumquat" not in stored(embedded)
+    ingest(*edited, restore=True)
+    assert "kumquat well" in stored(embedded)
+
+
 def test_an_id_that_is_used_again_later_is_another_message(embedded):
     embedded.add({"id": "1", "content": "One."}, "ana", at="2025-01-01")
     embedded.forget("ana", message="1")
