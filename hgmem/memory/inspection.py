@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from hgmem import schema
 from hgmem.consolidate import lookup
+from hgmem.graph import View
 from hgmem.memory.base import Base
-from hgmem.pipeline import arguments, profiling, tables
+from hgmem.pipeline import arguments, listing, profiling, tables
 from hgmem.pipeline.arguments import When
 from hgmem.results import Hit, Profile
 
@@ -27,12 +28,12 @@ class Inspection(Base):
     def timeline(self, user_id: str, *, person: str | None = None) -> pd.DataFrame:
         """The events, oldest first: all of them, or those that concern one person."""
         person = arguments.name(person, "person")
-        return tables.frame(self._read(user_id, lambda view: lookup.timeline(view, person)), tables.TIMELINE)
+        return self._table(user_id, lambda view: lookup.timeline(view, person), tables.TIMELINE)
 
     def history(self, item: str, user_id: str) -> pd.DataFrame:
         """When an item, given by id, and its rivals were stated, repeated, superseded or corrected."""
         item = arguments.text(item, "item")
-        return tables.frame(self._read(user_id, lambda view: lookup.history(view, user_id, item)), tables.HISTORY)
+        return self._table(user_id, lambda view: lookup.history(view, user_id, item), tables.HISTORY)
 
     def cypher(
         self,
@@ -75,3 +76,9 @@ class Inspection(Base):
         """The user's number of nodes of each label."""
         counts = self._read(user_id, lambda view: view.counts())
         return {label: counts.get(label, 0) for label in schema.LABELS if label != "Posting"}
+
+    def _table(
+        self, user_id: str, rows: Callable[[View], list[dict[str, Any]]], columns: Sequence[str]
+    ) -> pd.DataFrame:
+        shown = self._read(user_id, lambda view: listing.unexpired(view, user_id, rows(view), arguments.now()))
+        return tables.frame(shown, columns)

@@ -8,8 +8,11 @@ from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from hgmem import filters, schema
+from hgmem.consolidate.draft import Draft
+from hgmem.consolidate.reviser import ledger_of
 from hgmem.consolidate.turns import Turn, local, timestamp
 from hgmem.errors import InputError
 from hgmem.filters import Where
@@ -88,6 +91,15 @@ class Sieve:
 def get(view: View, id_: str, sieve: Sieve) -> Hit | None:
     nodes = view.get([id_] if label_of(id_) in _LABELS else [])
     return _shown(view, list(nodes.values()), sieve).get(id_)
+
+
+def unexpired(view: View, user_id: str, rows: list[dict[str, Any]], now: datetime) -> list[dict[str, Any]]:
+    """The rows of a timeline or a history, less those of items that rest on an expired message."""
+    if not ledger_of(Draft(user_id, view)).expiring:
+        return rows
+    items = view.get({row["id"] for row in rows if label_of(row["id"]) in schema.ITEMS})
+    hidden = items.keys() - _shown(view, list(items.values()), Sieve(now)).keys()
+    return [row for row in rows if row["id"] not in hidden]
 
 
 def _hits(view: View, places: Sequence[Place], start: int, step: int, sieve: Sieve) -> Iterator[tuple[Place, Hit]]:

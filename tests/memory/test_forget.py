@@ -173,6 +173,15 @@ def test_a_forget_that_matches_nothing_writes_nothing_and_others_keep_their_inde
     assert [path.stat().st_mtime_ns for path in embedded._engine.store.files()[:2]] == before
 
 
+def test_what_has_expired_leaves_the_timeline_and_histories_at_once(embedded):
+    embedded.add("I visited Porto yesterday.", "ana", at="2025-01-02", expires_at="2999-01-01")
+    embedded.add("I visited Zanzibar yesterday.", "ana", at="2025-02-02", expires_at="2025-03-01")
+    embedded.remember("The code is 4711.", "ana", key="code", at="2025-01-01", expires_at="2025-03-01")
+    note = embedded.remember("The code is 1234.", "ana", key="code")
+    assert ["Porto" in text for text in embedded.timeline("ana")["text"]] == [True]
+    assert list(embedded.history(note, "ana")["text"]) == ["The code is 1234."]
+
+
 def test_scrub_erases_what_has_expired(memory):
     memory.add(LOG[2:], "ana", expires_at="2025-05-01")
     memory.add(LOG[0], "ana", expires_at="2999-01-01")
