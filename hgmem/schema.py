@@ -21,6 +21,8 @@ TIMES = {
 }
 PRIVATE = frozenset(label for label, spec in LABELS.items() if spec.get("private"))
 """The labels of bookkeeping nodes, which have no properties or relationships, and are left out of what is shown."""
+QUERYABLE = tuple(label for label in LABELS if label != "Posting")
+"""The labels that Cypher and `stats` see. Postings are an index, which only happens to be kept as nodes."""
 ITEMS = ("Event", "Fact", "Preference")
 
 

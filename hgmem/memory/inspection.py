@@ -75,7 +75,7 @@ class Inspection(Base):
     def stats(self, user_id: str) -> dict[str, int]:
         """The user's number of nodes of each label."""
         counts = self._read(user_id, lambda view: view.counts())
-        return {label: counts.get(label, 0) for label in schema.LABELS if label != "Posting"}
+        return {label: counts.get(label, 0) for label in schema.QUERYABLE}
 
     def _table(
         self, user_id: str, rows: Callable[[View], list[dict[str, Any]]], columns: Sequence[str]

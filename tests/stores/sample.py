@@ -99,3 +99,8 @@ def sample(user):
     add("Forgotten", "gone")
     add("Posting", "posting")
     return list(nodes.values())
+
+
+def queryable(nodes):
+    """How many of them a projection holds."""
+    return sum(node.label in schema.QUERYABLE for node in nodes)

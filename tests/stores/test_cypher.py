@@ -4,18 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from stores.sample import commit, day, sample
+from stores.sample import commit, day, queryable, sample
 
 from hgmem.errors import QueryError
 from hgmem.graph import Node, node_id, shadow_of
 from hgmem.stores.cypher import Cypher
 
-COUNT = "MATCH (n) RETURN count(n) AS n"
+COUNT = "MATCH (n) WHERE NOT n:Posting RETURN count(n) AS n"  # Neo4j itself cannot hide them
 
 
 def test_both_engines_give_the_same_values(engines):
     for query in [
-        "MATCH (n) RETURN n, labels(n)[0] AS label, properties(n) AS p, n {.*} AS m ORDER BY n.id",
+        "MATCH (n) WHERE NOT n:Posting RETURN n, labels(n)[0] AS label, properties(n) AS p, n {.*} AS m ORDER BY n.id",
         "MATCH (a)-[r]->(b) RETURN r, r.text AS text ORDER BY a.id, b.id, type(r)",
         "MATCH p = (e:Entity)<-[:ABOUT]-()-[:EVIDENCE]->() RETURN p, {all: relationships(p)} AS m ORDER BY e.id",
         "MATCH (m:Message) RETURN m.at, m.utc_offset, m.agent, date(m.at), coalesce(m.name, m.text) ORDER BY m.id",
@@ -73,6 +73,11 @@ def test_a_user_sees_only_their_own_graph(cypher):
     assert set(cypher.run("MATCH (n) RETURN n.user_id AS user")["user"]) == {"ana", "bo"}
 
 
+def test_a_users_graph_has_no_postings(cypher):
+    found = cypher.run("MATCH (n) RETURN labels(n)[0] AS label", user_id="ana")
+    assert set(found["label"]) == {node.label for node in sample("ana")} - {"Posting"}
+
+
 def test_erased_users_hashes_stay_out_of_a_projection(file_store):
     commit(file_store, shadow_of("ana"))
     assert Cypher(file_store).run(COUNT)["n"][0] == 0
@@ -82,7 +87,7 @@ def test_queries_follow_writes(cypher, store):
     def counts():
         return [cypher.run(COUNT, user_id=user_id)["n"][0] for user_id in ("ana", None)]
 
-    size = len(sample("ana"))
+    size = queryable(sample("ana"))
     assert counts() == [size, 2 * size]
     commit(store, "ana", [Node(node_id("Fact", "ana", "new"), "Fact", {})])
     assert counts() == [size + 1, 2 * size + 1]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import neo4j
 import pytest
-from stores.sample import commit, day, edges, everything, sample, vector
+from stores.sample import commit, day, edges, everything, queryable, sample, vector
 
 from hgmem import schema
 from hgmem.errors import QueryError, StoreError
@@ -88,7 +88,7 @@ def test_other_applications_nodes_are_left_alone(server_store, raw):
     assert server_store.users() == []
     commit(server_store, "ana", nodes)
     assert everything(server_store, "ana") == {node.id: node for node in nodes}
-    assert Cypher(server_store).run("MATCH (n) RETURN count(n) AS n", user_id="ana")["n"][0] == len(nodes)
+    assert Cypher(server_store).run("MATCH (n) RETURN count(n) AS n", user_id="ana")["n"][0] == queryable(nodes)
     assert raw(theirs) == before
     commit(server_store, "ana", delete=[node_id("Feedback", "ana", "feedback")])
     server_store.drop("ana")

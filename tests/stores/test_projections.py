@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from helpers import quick_models
 from helpers import sample as log
-from stores.sample import commit, day, everything, sample
+from stores.sample import commit, day, everything, queryable, sample
 
 from hgmem import Memory, QueryError
 from hgmem.graph import Change, Link, Node, node_id
@@ -108,7 +108,7 @@ def test_it_loads_afresh_in_a_new_epoch_past_the_horizon_and_when_worn(file_stor
     def reloads(**head):
         file_store.write("ana", lambda view: Change(replace(view.head, revision=view.head.revision + 1, **head), nodes))
         loads.clear()
-        assert cypher.run(COUNT, user_id="ana")["n"][0] == len(nodes)
+        assert cypher.run(COUNT, user_id="ana")["n"][0] == queryable(nodes)
         return loads == [("ana", 0)]
 
     monkeypatch.setattr(replica, "MIN_WEAR", 0)
@@ -157,7 +157,7 @@ def test_a_slow_query_holds_up_only_its_own_user_and_not_past_their_limit(file_s
         slow = pool.submit(cypher.run, endless, user_id="ana", timeout=120)
         assert begun.wait(120)
         try:
-            assert cypher.run(COUNT, user_id="bo")["n"][0] == len(sample("bo"))
+            assert cypher.run(COUNT, user_id="bo")["n"][0] == queryable(sample("bo"))
             with pytest.raises(QueryError, match=r"limit of 0\.1 s waiting"):
                 cypher.run(COUNT, user_id="ana", timeout=0.1)
             commit(file_store, "bo", [Node(node_id("Feedback", "bo"), "Feedback", {"at": day(2025, 1, 1)})])
@@ -166,4 +166,4 @@ def test_a_slow_query_holds_up_only_its_own_user_and_not_past_their_limit(file_s
         finally:
             busy[0]._process.kill()
         assert isinstance(slow.exception(), QueryError)
-    assert cypher.run(COUNT, user_id="ana")["n"][0] == len(sample("ana"))
+    assert cypher.run(COUNT, user_id="ana")["n"][0] == queryable(sample("ana"))

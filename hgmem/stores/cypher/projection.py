@@ -45,7 +45,7 @@ class Extract(NamedTuple):
 
 def extract(user_id: str, since: int, view: View) -> Extract:
     found = Extract(view.head, {}, [], [id_ for revision, id_ in view.head.deleted if 0 < since < revision])
-    for label in schema.LABELS:
+    for label in schema.QUERYABLE:
         rows = found.nodes[label] = []
         for node in view.scan(label, since):
             rows.append({**node.props, "id": node.id, "user_id": user_id})
@@ -80,7 +80,7 @@ class Projection:
     def apply(self, extracts: Sequence[Extract]) -> None:
         """Take in some changes, at a cost that depends on their size and not on the graph's."""
         first = not self._ids
-        nodes = {label: [row for each in extracts for row in each.nodes[label]] for label in schema.LABELS}
+        nodes = {label: [row for each in extracts for row in each.nodes[label]] for label in schema.QUERYABLE}
         put = {row["id"] for rows in nodes.values() for row in rows}
         deleted = {id_ for each in extracts for id_ in each.deleted} - put
         self._graph.read_only(False)
@@ -105,7 +105,7 @@ class Projection:
         """A replaced node stays, with the links that others hold to it, and loses its own."""
         stated = [{"item": id_, "b": self._objects.pop(id_)} for id_ in replaced | deleted if id_ in self._objects]
         self._run(_UNSTATE, stated)
-        for label in schema.LABELS:
+        for label in schema.QUERYABLE:
             self._run(_DELETE.format(label=label), [id_ for id_ in deleted if label_of(id_) == label])
             holders = [id_ for id_ in replaced if label_of(id_) == label]
             for arrow in _held_by(label):
