@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from hgmem import schema
 from hgmem.consolidate import names, references
 from hgmem.consolidate.draft import properties
-from hgmem.consolidate.items import statements_in
 from hgmem.consolidate.marks import Marked, claims_of, fingerprint, swapped
+from hgmem.consolidate.resolved_claims import statements_in
 from hgmem.consolidate.reviser import Merge, Reviser
 from hgmem.consolidate.turns import Mark, Turn
 from hgmem.errors import InputError

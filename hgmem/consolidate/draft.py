@@ -50,6 +50,13 @@ class Draft:
         found = (self._pending[id_] if id_ in self._pending else self._stored.get(id_) for id_ in ids)
         return {node.id: node for node in found if node is not None}
 
+    def known(self, ids: Iterable[str]) -> set[str]:
+        """Those of the ids that exist."""
+        ids = set(ids)
+        pending = {id_ for id_ in ids if id_ in self._pending}
+        stored = self._view.known(ids - pending) if self._view is not None else set()
+        return stored | {id_ for id_ in pending if self._pending[id_]}
+
     def one(self, id_: str) -> Node | None:
         return self.get([id_]).get(id_)
 

@@ -14,8 +14,9 @@ from hgmem.consolidate.entity_resolution import EntityResolver, ResolvedEntity
 from hgmem.consolidate.references import speaker_ref
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.consolidate.turns import Turn, relinked
-from hgmem.graph import Link, Node
+from hgmem.graph import Link, Node, View, digest, node_id
 from hgmem.records import Mention
+from hgmem.text.unicode import fold
 
 
 class Form(NamedTuple):
@@ -31,6 +32,7 @@ class Form(NamedTuple):
 
 
 forms_in = msgspec.json.Decoder(list[tuple[Form, int]]).decode
+_entity_in = msgspec.json.Decoder(str).decode
 
 
 def _form(how: str, who: ResolvedEntity, alias: str = "") -> tuple[str, Form]:
@@ -74,21 +76,44 @@ def linked(turn: Turn, resolver: EntityResolver) -> Turn:
     return Turn(relinked(turn.node, ("SAID", "MENTIONS"), links), turn.notes)
 
 
-def update(draft: Draft, before: Counter[tuple[str, Form]], after: Counter[tuple[str, Form]]) -> set[str]:
-    """Swap one tally for another. Returns the entities that changed."""
+def update(draft: Draft, before: Counter[tuple[str, Form]], after: Counter[tuple[str, Form]]) -> None:
+    """Swap one tally for another."""
     changes: defaultdict[str, dict[Form, int]] = defaultdict(dict)
     for id_, form in before.keys() | after.keys():
         if difference := after[id_, form] - before[id_, form]:
             changes[id_][form] = difference
-    stored = draft.get(changes)
+    stored, user = draft.get(changes), draft.id("User")
+    before_aliases = {one.id: one for node in stored.values() for one in _aliases(user, node)}
+    after_aliases: dict[str, Node] = {}
     for id_, change in changes.items():
         forms = Counter(dict(forms_in(stored[id_].data)) if id_ in stored else {})
         forms.update(change)
         if forms := +forms:
-            draft.put(_node(id_, forms))
+            node = _node(user, id_, forms)
+            draft.put(node)
+            after_aliases |= {one.id: one for one in _aliases(user, node)}
         else:
             draft.delete(id_)
-    return set(changes)
+    for id_ in draft.get(before_aliases.keys() - after_aliases.keys()):
+        draft.delete(id_)
+    for id_ in after_aliases.keys() - before_aliases.keys():
+        draft.put(after_aliases[id_])
+
+
+def called(view: View, name: str) -> list[Node]:
+    """The entities with this name or alias, in any case."""
+    found = view.group(["Entity", "Posting"], [_key(user.id, name) for user in list(view.scan("User"))])
+    return list(view.get(_entity_in(node.data) if node.label == "Posting" else node.id for node in found).values())
+
+
+def _key(user_node: str, name: str) -> str:
+    """The group of the entities with a name, and of a posting for each that has it as an alias."""
+    return digest(user_node, "called", fold(name))
+
+
+def _aliases(user_node: str, entity: Node) -> Iterator[Node]:
+    for key in (_key(user_node, alias) for alias in entity.props["aliases"]):
+        yield Node(node_id("Posting", key, entity.id), "Posting", {}, group=key, data=msgspec.json.encode(entity.id))
 
 
 def times(node: Node, how: str) -> int:
@@ -105,7 +130,7 @@ def merge_targets(draft: Draft, resolver: EntityResolver) -> dict[str, ResolvedE
     return targets
 
 
-def _node(id_: str, forms: Counter[Form]) -> Node:
+def _node(user_node: str, id_: str, forms: Counter[Form]) -> Node:
     spellings: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
     for form, count in [pair for pair in forms.items() if not pair[0].merged] or forms.items():
@@ -121,4 +146,4 @@ def _node(id_: str, forms: Counter[Form]) -> Node:
         mentions=sum(count for form, count in forms.items() if form.how == "mentioned"),
         messages=sum(count for form, count in forms.items() if form.how == "said") or None,
     )
-    return Node(id_, "Entity", props, data=msgspec.json.encode(sorted(forms.items())))
+    return Node(id_, "Entity", props, group=_key(user_node, name), data=msgspec.json.encode(sorted(forms.items())))

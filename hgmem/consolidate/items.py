@@ -1,65 +1,59 @@
-"""Event, Fact and Preference nodes. Each holds the statements behind it, so its matter can be replayed alone."""
+"""Keeps items in step with statements. Each item holds those behind it, so its matter can be replayed alone."""
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
-from typing import Any
 
 import msgspec
 
 from hgmem import schema
-from hgmem.consolidate import events, relationships
-from hgmem.consolidate.conflict_keys import UNKNOWN
-from hgmem.consolidate.draft import Draft, properties
-from hgmem.consolidate.phrasing import gist
+from hgmem.consolidate import relationships, standing
+from hgmem.consolidate.draft import Draft
+from hgmem.consolidate.item_nodes import identity, label_of, node_of
 from hgmem.consolidate.postings import Postings
-from hgmem.consolidate.resolved_claims import ResolvedClaim
-from hgmem.consolidate.supersession import replay
-from hgmem.consolidate.turns import offset_of
+from hgmem.consolidate.resolved_claims import ResolvedClaim, statements_in
+from hgmem.consolidate.supersession import replay, resumable, resume
 from hgmem.consolidate.versions import Version
-from hgmem.graph import Link, Node
+from hgmem.graph import Node
 from hgmem.ontology import Ontology
-
-HALF_LIFE_DAYS = 180
-UNFADING, PINNED = 1000.0, 2000.0  # above the salience of any date
-_IMPORTANCE = 6  # half-lives by which what matters most outlasts what matters least
-_NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 
 Edge = tuple[bool, str]
 """Under a conflict key: whether it is joined to another key, or only lists a home, and that key."""
+Identity = tuple[str, ...]
 
-statements_in = msgspec.json.Decoder(list[ResolvedClaim]).decode
 _EDGES = msgspec.json.Decoder(list[tuple[Edge, int]])
 
 
-def shelf_key(draft: Draft, subject_id: str, label: str) -> str:
-    """Where a subject's current, trusted items of one label stand, by salience."""
-    return draft.key("items", subject_id, label)
+def update(draft: Draft, before: Sequence[ResolvedClaim], after: Sequence[ResolvedClaim], ontology: Ontology) -> None:
+    """Swap some statements, with their conflict keys, for others.
 
-
-def update(
-    draft: Draft, before: Sequence[ResolvedClaim], after: Sequence[ResolvedClaim], ontology: Ontology
-) -> set[str]:
-    """Swap some statements, with their conflict keys, for others, and replay all that they touch.
-
-    Returns the subjects of the items replayed.
+    The latest go on from the items that stand. For the rest, all that they touch is replayed.
     """
+    if not before and not after:
+        return
     differences: defaultdict[str, Counter[Edge]] = defaultdict(Counter)
     for sign, statements in ((-1, before), (1, after)):
         for key, edge in (pair for said in statements for pair in _edges(said)):
             differences[key][edge] += sign
     old = Postings(draft, _EDGES)
     new = old.changed(differences)
-    gone = {said.message for said in before}
-    statements = list(after)
-    for node, held in _connected(draft, [*before, *after], (old, new)):
-        statements += [said for said in held if said.message not in gone]
+    gone, latest = {said.message for said in before}, standing.latest(draft)
+    standing.retime(draft, before, after)
+    appended: list[ResolvedClaim] = []
+    replayed: list[ResolvedClaim] = []
+    for said in after:
+        (appended if said.message not in gone and resumable(said, latest, ontology) else replayed).append(said)
+    unsettled = _append(draft, appended, new, ontology)
+
+    outdated = _connected(draft, [*before, *replayed, *unsettled], (old, new))
+    for node, held in outdated:
+        replayed += [said for said in held if said.message not in gone]
         draft.delete(node.id)
-    _put(draft, replay(statements, ontology), ontology)
-    return {said.subject.id for said in (*before, *statements)}
+    versions = replay(replayed, ontology)
+    ids, types = _ids(draft, versions, Counter(), ontology), relationships.assign(versions, ontology)
+    nodes = [node_of(draft, version, ids, types.get(version), ontology) for version in versions]
+    _put(draft, [node for node, _ in outdated], nodes)
 
 
 def related(draft: Draft, items: Iterable[Node]) -> list[Node]:
@@ -89,123 +83,75 @@ def _connected(
         sought = {key for key in homes | listed for index in indexes if any(joined for joined, _ in index[key])}
         keys = (homes | sought) - reached
         reached |= keys
-        loaded = [(node, [*map(_as_said, statements_in(node.data))]) for node in draft.group(schema.ITEMS, keys)]
+        nodes = draft.group(schema.ITEMS, [*keys, *map(standing.past, keys)])
+        loaded = [(node, [said.as_said for said in statements_in(node.data)]) for node in nodes]
         found += loaded
         homes = {other for key in sought & keys for index in indexes for _, other in index[key]} - reached
         listed = {key for _, held in loaded for said in held for key in said.listed} - reached
     return found
 
 
-def _as_said(said: ResolvedClaim) -> ResolvedClaim:
-    said = said.original or said
-    return msgspec.structs.replace(said, mistaken=False) if said.mistaken else said
-
-
-def _put(draft: Draft, versions: list[Version], ontology: Ontology) -> None:
-    ids: dict[Version, str] = {}
-    seen: Counter[tuple[str, ...]] = Counter()
-    for version in versions:
-        content = _identity(version.first, ontology)
-        seen[content] += 1  # one can live in Porto twice
-        ids[version] = draft.id(_label(version.first), *content, str(seen[content]))
-    types = relationships.assign(versions, ontology)
-    for version in versions:
-        draft.put(_node(draft, version, ids, types.get(version), ontology))
-
-
-def _identity(said: ResolvedClaim, ontology: Ontology) -> tuple[str, ...]:
-    if said.former_id:
-        return said.subject.id, *said.former_id
-    claim, predicate = said.claim, ontology.predicates.get(said.claim.predicate, UNKNOWN)
-    day = (claim.start_at or said.at or _NO_TIME).date().isoformat() if claim.layer == "event" else ""
-    words = () if claim.slot or predicate.cardinality == "one" or predicate.is_tie else gist(claim.text)
-    return said.home, claim.predicate, claim.polarity, str(claim.ends), day, *gist(claim.value), "", *words
-
-
-def _label(said: ResolvedClaim) -> str:
-    """That a taste has ended is a fact, lest it be counted among the tastes."""
-    return (
-        "Fact"
-        if said.claim.ends and not said.former_id and said.claim.layer == "preference"
-        else said.claim.layer.title()
+def _append(
+    draft: Draft, statements: list[ResolvedClaim], edges: Postings[Edge], ontology: Ontology
+) -> list[ResolvedClaim]:
+    """Returns the undated statements that were closed: which of those makes a relationship, only a replay can tell."""
+    sought = {key for said in statements for key in said.seeks}
+    edges.load(sought)
+    keys = (
+        {said.home for said in statements} | sought | {to for key in sought for joined, to in edges[key] if not joined}
     )
-
-
-def salience(version: Version) -> float:
-    """In doublings: a repeat or a use adds weight, and each half-life of age takes one away.
-
-    Age is counted from a fixed date rather than from now, so the order stays right without any rewriting.
-    """
-    claim, statements = version.best.claim, version.statements
-    weight = sum(said.claim.confidence + 2 * said.uses for said in statements) * (1 + claim.strength)
-    if any(said.correction == "pinned" for said in statements):
-        freshness = PINNED
-    elif claim.kind in ("constraint", "instruction") and not claim.ends:
-        freshness = UNFADING
-    else:
-        last = max((said.at for said in statements if said.at), default=_NO_TIME)
-        freshness = (last - _NO_TIME).total_seconds() / 86400 / HALF_LIFE_DAYS
-    return round(freshness + math.log2(max(weight, 0.01)) + _IMPORTANCE * _importance(version), 6)
-
-
-def _importance(version: Version) -> float:
-    return float(max(said.claim.importance for said in version.statements if said.trusted == version.trusted))
-
-
-def _own_properties(version: Version, ontology: Ontology) -> dict[str, Any]:
-    said = version.best
-    claim, label = said.claim, _label(version.first)
-    if label == "Event":
-        start, end = events.dates(version)
-        status = "planned" if claim.status == "moved" else claim.status
-        return properties(start_at=start, end_at=end, status=status, utc_offset=offset_of(start or said.at))
-    own = properties(valid_at=version.valid_at, utc_offset=offset_of(claim.start_at or said.at))
-    if label == "Fact":
-        predicate = ontology.predicates.get(claim.predicate, UNKNOWN).stored_as or claim.predicate
-        ended = claim.ends and claim.predicate in ontology.predicates
-        return own | properties(
-            predicate="no_longer" if ended else predicate, value=claim.value, role=said.role or None
-        )
-    strength = float(version.statements[-1].claim.strength)
-    return own | {"target": claim.value, "polarity": claim.polarity, "kind": claim.kind, "strength": strength}
-
-
-def _node(draft: Draft, version: Version, ids: dict[Version, str], type_: str | None, ontology: Ontology) -> Node:
-    best, statements = version.best, version.statements
-    label, rank = _label(version.first), salience(version)
-    corrections = {said.correction for said in statements} - {""}
-    props = properties(
-        text=best.text,
-        **_own_properties(version, ontology),
-        # Undated statements can replace each other too, and a null `invalid_at` would say that both still hold.
-        invalid_at=(version.invalid_at or _NO_TIME) if version.closed else None,
-        correction="pinned" if "pinned" in corrections else min(corrections, default=None),
-        recorded_at=min((said.at for said in statements if said.at), default=None),
-        confidence=float(max(said.claim.confidence for said in statements)),
-        salience=rank,
-        importance=_importance(version),
-        area=best.claim.area or None,
-        relationship=type_,
-    )
-    links = {
-        Link("SUBJECT", best.subject.id),
-        *([Link("OBJECT", best.object.id)] if best.object else []),
-        *(Link("ABOUT", who.id) for said in statements for who in said.about),
-        *(Link("EVIDENCE", *pair) for pair in {said.message: said.quote for said in statements}.items()),
-        *(Link("EVIDENCE", *said.mends) for said in statements if said.mends),
-        *(
-            Link("SUPERSEDES", ids[old])
-            for old in version.supersedes
-            if (old.first.claim.layer == "event") == (label == "Event")
-        ),
+    nodes = standing.under(draft, keys)
+    stored = {standing.restored(node): node for node in nodes.values()}
+    # Which item makes a relationship is settled among those that show a statement of one home.
+    further = {version.best.home for version in stored} - keys
+    stored |= {
+        standing.restored(node): node for id_, node in standing.under(draft, further).items() if id_ not in nodes
     }
-    return Node(
-        ids[version],
-        label,
-        props,
-        tuple(sorted(links)),
-        group=version.first.home,
-        shelf=shelf_key(draft, best.subject.id, label) if version.trusted and not version.closed else "",
-        rank=rank,
-        data=msgspec.json.encode(statements),
-    )
+    keys |= further
+
+    lengths = {version: len(version.statements) for version in stored}
+    versions = resume(stored, statements, ontology)
+    begun, types = versions[len(stored) :], relationships.assign(versions, ontology)
+    taken = _taken(draft, {identity(version.first, ontology) for version in begun})
+    ids = {version: node.id for version, node in stored.items()} | _ids(draft, begun, taken, ontology)
+    before, after = [], [node_of(draft, version, ids, types.get(version), ontology) for version in begun]
+    for version, old in stored.items():
+        retyped = version.best.home in keys and types.get(version) != old.props.get("relationship")
+        if retyped or version.closed or len(version.statements) > lengths[version]:
+            node = node_of(draft, version, ids, types.get(version), ontology)
+            links = {*node.links, *(link for link in old.links if link.type == "SUPERSEDES")}
+            before.append(old)
+            after.append(node._replace(links=tuple(sorted(links))))
+    _put(draft, before, after)
+    return [version.first for version in stored if version.closed and not version.first.as_said.moment]
+
+
+def _taken(draft: Draft, identities: set[Identity]) -> Counter[Identity]:
+    """How many items have each identity. They are numbered with no gap, so a few probes tell."""
+    found: Counter[Identity] = Counter()
+    free: dict[Identity, int] = {}
+    while probes := {
+        one: (found[one] + free[one]) // 2 if one in free else 4 * found[one] + 1
+        for one in identities
+        if free.get(one) != found[one] + 1
+    }:
+        ids = {one: [draft.id(label, *one, str(number)) for label in schema.ITEMS] for one, number in probes.items()}
+        known = draft.known(id_ for own in ids.values() for id_ in own)
+        for one, number in probes.items():
+            (free if known.isdisjoint(ids[one]) else found)[one] = number
+    return found
+
+
+def _ids(draft: Draft, versions: list[Version], taken: Counter[Identity], ontology: Ontology) -> dict[Version, str]:
+    ids = {}
+    for version in versions:
+        content = identity(version.first, ontology)
+        taken[content] += 1  # one can live in Porto twice
+        ids[version] = draft.id(label_of(version.first), *content, str(taken[content]))
+    return ids
+
+
+def _put(draft: Draft, before: list[Node], after: list[Node]) -> None:
+    standing.refile(draft, before, after)
+    for node in after:
+        draft.put(node)

@@ -7,14 +7,14 @@ from datetime import datetime
 from typing import Any
 
 from hgmem import schema
-from hgmem.consolidate import profile_page
+from hgmem.consolidate import entities, profile_page
 from hgmem.consolidate.draft import Draft
-from hgmem.consolidate.items import related, statements_in
+from hgmem.consolidate.items import related
+from hgmem.consolidate.resolved_claims import statements_in
 from hgmem.consolidate.reviser import ledger_of
 from hgmem.consolidate.turns import local, timestamp
 from hgmem.errors import InputError
 from hgmem.graph import Node, View, label_of
-from hgmem.text.unicode import fold
 
 _NAMES_LISTED = 10
 
@@ -23,13 +23,7 @@ def find_entities(view: View, name: str) -> list[Node]:
     """The entities with this id, name or alias, most mentioned first."""
     if label_of(name) == "Entity" and (found := view.get([name])):
         return list(found.values())
-    wanted = fold(name)
-    nodes = [
-        node
-        for node in view.scan("Entity")
-        if any(wanted == fold(text) for text in (node.props["name"], *node.props["aliases"]))
-    ]
-    return sorted(nodes, key=_prominence)
+    return sorted(entities.called(view, name), key=_prominence)
 
 
 def _prominence(entity: Node) -> tuple[int, str]:
@@ -122,12 +116,16 @@ def _rivals(draft: Draft, item: Node) -> list[Node]:
         for node in draft.holders(item.label, item.others("EVIDENCE"))
         if any(said.marks and (said.message, said.fingerprint) in claims for said in statements_in(node.data))
     ]
-    near, groups = related(draft, [item, *kin]), {node.group for node in (item, *kin) if node.label != "Event"}
-    found = {node.id for node in (item, *kin, *(node for node in near if node.group in groups))}
+    near, homes = related(draft, [item, *kin]), {_home(node) for node in (item, *kin) if node.label != "Event"}
+    found = {node.id for node in (item, *kin, *(node for node in near if _home(node) in homes))}
     chains = [{node.id, *node.others("SUPERSEDES")} for node in near]
     while more := {id_ for chain in chains if chain & found for id_ in chain} - found:
         found |= more
     return [node for node in near if node.id in found]
+
+
+def _home(item: Node) -> str:
+    return statements_in(item.data)[0].home
 
 
 def _entry(

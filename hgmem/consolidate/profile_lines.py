@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from hgmem.consolidate import items
+from hgmem.consolidate import item_nodes
 from hgmem.consolidate.highlights import content_words
 from hgmem.graph import Node
 
@@ -37,7 +37,7 @@ class Line:
     @property
     def fixed(self) -> bool:
         """A constraint, an instruction or a pinned item, which is never cut."""
-        return self.node.rank > items.UNFADING / 2
+        return self.node.rank > item_nodes.UNFADING / 2
 
     @cached_property
     def matters(self) -> frozenset[str]:

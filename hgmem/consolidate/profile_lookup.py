@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from hgmem import schema
-from hgmem.consolidate import items, lookup, profile_page, profiles, written
+from hgmem.consolidate import item_nodes, lookup, profile_page, profiles, written
 from hgmem.consolidate.reviser import Reviser
 from hgmem.consolidate.speakers import NAMELESS
 from hgmem.consolidate.turns import local
@@ -48,7 +48,7 @@ class ProfileReader:
 
     def current(self, label: str) -> list[Any]:
         """The facts or preferences that hold, most salient first."""
-        key = self.entity and items.shelf_key(self._draft, self.entity.id, label)
+        key = self.entity and item_nodes.shelf_key(self._draft, self.entity.id, label)
         nodes = self._draft.shelf([label], key, _ALL) if key else []
         return self._results(profiles.unexpired(self._draft, nodes, self._now))
 

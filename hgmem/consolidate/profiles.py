@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from hgmem import filters, schema
-from hgmem.consolidate import entities, highlights, interests, items, profile_page, written
+from hgmem.consolidate import entities, highlights, interests, item_nodes, profile_page, written
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.highlights import Highlight
 from hgmem.consolidate.profile_page import Page
@@ -89,7 +89,7 @@ def page(draft: Draft, ontology: Ontology, person: Node, now: datetime | None) -
 
 
 def _shelved(draft: Draft, subject_id: str, label: str, limit: int) -> list[Node]:
-    return draft.shelf([label], items.shelf_key(draft, subject_id, label), limit)
+    return draft.shelf([label], item_nodes.shelf_key(draft, subject_id, label), limit)
 
 
 def node(draft: Draft, person: Node, drawn: Page) -> Node:

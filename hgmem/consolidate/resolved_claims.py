@@ -58,6 +58,8 @@ class ResolvedClaim(msgspec.Struct, frozen=True, array_like=True, dict=True):
     """As it was said, where other statements have changed how it is read: "I meant almonds"."""
     mends: tuple[str, str] | None = None
     """The message and sentence of the slip from which it takes its other words."""
+    beside: bool = False
+    """It began an item that stands beside another value of its slot."""
 
     @property
     def text(self) -> str:
@@ -92,6 +94,12 @@ class ResolvedClaim(msgspec.Struct, frozen=True, array_like=True, dict=True):
         return min(end, self.at) if end and self.at and self.claim.layer != "event" else self.at or end
 
     @property
+    def as_said(self) -> ResolvedClaim:
+        """Before a replay read it in the light of other statements."""
+        said = self.original or self
+        return msgspec.structs.replace(said, mistaken=False, beside=False) if said.mistaken or said.beside else said
+
+    @property
     def order(self) -> tuple[float, float, int, bool, int]:
         # Within a message an ending comes first: "I live in Oslo now, not in Porto any more."
         return timestamp(self.moment), timestamp(self.at), self.arrival, not self.claim.ends, self.number
@@ -112,6 +120,9 @@ class ResolvedClaim(msgspec.Struct, frozen=True, array_like=True, dict=True):
     def details(self) -> frozenset[str]:
         """What it says beyond its first verb and its value."""
         return frozenset(stems(self.claim.text)[1:]).difference(stems(self.claim.value))
+
+
+statements_in = msgspec.json.Decoder(list[ResolvedClaim]).decode
 
 
 def statements_of(turn: Turn, resolver: EntityResolver) -> Iterator[ResolvedClaim]:

@@ -10,6 +10,7 @@ from itertools import islice
 from hgmem.consolidate import conflicts, events, slips, ties
 from hgmem.consolidate.conflict_keys import UNKNOWN, is_dose
 from hgmem.consolidate.resolved_claims import ResolvedClaim
+from hgmem.consolidate.turns import timestamp
 from hgmem.consolidate.versions import Verdict, Version
 from hgmem.ontology import Ontology
 
@@ -22,6 +23,27 @@ def replay(statements: Iterable[ResolvedClaim], ontology: Ontology) -> list[Vers
     state = _Replay(ontology)
     for said in slips.mended(sorted(statements, key=lambda said: said.order)):
         state.withdraw(said) if said.withdrawn else state.play(said)
+    return list(state.versions)
+
+
+def resumable(said: ResolvedClaim, latest: float, ontology: Ontology) -> bool:
+    """It comes after that time, and needs nothing of the versions that were closed by then."""
+    claim = said.claim
+    if said.marks or said.former_id or claim.corrects or _is_tie(said, ontology):
+        return False
+    closes_events = claim.layer == "event" and claim.status in ("moved", "cancelled")
+    return not closes_events and min(map(timestamp, (said.at, said.moment, _began(said)))) > latest
+
+
+def resume(standing: Iterable[Version], statements: Iterable[ResolvedClaim], ontology: Ontology) -> list[Version]:
+    """Go on with `resumable` statements, given all that stand under their keys. Those come first in the outcome."""
+    state = _Replay(ontology)
+    played = [(said, version) for version in standing for said in version.statements]
+    for said, version in sorted(played, key=lambda pair: pair[0].as_said.order):
+        state.versions.setdefault(version, len(state.versions))
+        state.file(said, version)
+    for said in sorted(statements, key=lambda said: said.order):
+        state.play(said)
     return list(state.versions)
 
 
@@ -50,7 +72,7 @@ class _Replay:
         met = self._near(self._met, said, (said.home, *said.seeks))
         listed = self._near(self._listed, said, said.seeks)
         near = sorted({*met, *listed}, key=self.versions.__getitem__)
-        if self._is_tie(said) and (ending := ties.remembered(said, met)):
+        if _is_tie(said, self._ontology) and (ending := ties.remembered(said, met)):
             self._remember(said, ending)
             return
         said = conflicts.as_taking(said, met) if is_dose(said) and said.trusted else said
@@ -62,29 +84,29 @@ class _Replay:
             version = self._begin(said)
             if said.claim.additional or said.claim.slot.startswith("+"):
                 version.beside = any(old.first.home == said.home and not old.first.claim.ends for old in met)
-        for index, keys in ((self._met, (said.home, *said.seeks)), (self._listed, said.listed)):
-            for key in keys:
-                index[key][version] = None
+        self.file(said, version)
         sure = said.trusted or (said.claim.ends and said.claim.confidence >= _SURE_ENOUGH_TO_END)
         for old in dict.fromkeys(replaced):
             if sure or not old.trusted:
                 self._close(old, version, said)
         self._link_to_mistakes(said, version)
 
+    def file(self, said: ResolvedClaim, version: Version) -> None:
+        for index, keys in ((self._met, (said.home, *said.seeks)), (self._listed, said.listed)):
+            for key in keys:
+                index[key][version] = None
+
     def _near(self, index: dict[str, dict[Version, None]], said: ResolvedClaim, keys: Iterable[str]) -> list[Version]:
         limit = None if said.claim.ends else _COMPARED
         found = (old for key in keys for old in islice(reversed(index.get(key, {})), limit))
         return [old for old in found if old.first.subject.id == said.subject.id]
-
-    def _is_tie(self, said: ResolvedClaim) -> bool:
-        return self._ontology.predicates.get(said.claim.predicate, UNKNOWN).is_tie and not said.claim.slot
 
     def _judge(self, said: ResolvedClaim, near: list[Version]) -> Verdict:
         is_event = said.claim.layer == "event"
         near = [old for old in near if (old.first.claim.layer == "event") == is_event]
         if is_event:
             return events.judge(said, near)
-        return (ties.judge if self._is_tie(said) else conflicts.judge)(said, near, self._ontology)
+        return (ties.judge if _is_tie(said, self._ontology) else conflicts.judge)(said, near, self._ontology)
 
     def _begin(self, said: ResolvedClaim) -> Version:
         version = Version([said], said, _began(said))
@@ -120,6 +142,10 @@ class _Replay:
             own = (last.message, last.home) == (said.message, said.home) if said.entered else last.mistaken
             if last.correction == "corrected" and own and old not in version.supersedes:
                 version.supersedes.append(old)
+
+
+def _is_tie(said: ResolvedClaim, ontology: Ontology) -> bool:
+    return ontology.predicates.get(said.claim.predicate, UNKNOWN).is_tie and not said.claim.slot
 
 
 def _began(said: ResolvedClaim) -> datetime | None:

@@ -10,7 +10,8 @@ from typing import TypeVar
 import msgspec
 
 from hgmem import schema
-from hgmem.consolidate import entities, items, rebuilding, tombstones
+from hgmem.consolidate import entities, rebuilding, tombstones
+from hgmem.consolidate.resolved_claims import statements_in
 from hgmem.consolidate.turns import Turn, message_id
 from hgmem.graph import META, Node, Store, View, label_of, node_id, pages
 from hgmem.stores.sqlite import scratch
@@ -33,7 +34,7 @@ _EXACT: dict[str, Callable[[bytes], object]] = {
     "Message": bytes,
     "Posting": bytes,
     "Entity": entities.forms_in,
-    **dict.fromkeys(schema.ITEMS, items.statements_in),
+    **dict.fromkeys(schema.ITEMS, statements_in),
 }
 """How to read the private data of each label that must be just what the messages imply."""
 

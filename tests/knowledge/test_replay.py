@@ -1,14 +1,17 @@
 """Whatever is added, corrected or forgotten, the graph stays what deriving it afresh would give."""
 
+import json
 import os
 import random
 from datetime import timedelta
 
 import pytest
 from knowledge import test_change, test_entities
-from scripted import START, Told
+from scripted import START, Told, fact, taste
 
 from hgmem import InputError
+from hgmem.consolidate import items
+from hgmem.stores.sqlite import rows, view
 
 LINES = [
     line[1] if isinstance(line, tuple) else line
@@ -20,6 +23,11 @@ LINES = [
     )
     for lines, _ in test.pytestmark[0].args[1]
     for line in lines
+]
+CHANGEABLE = [
+    *(taste(polarity, drink) for polarity in ("like", "dislike") for drink in ("tea", "mate")),
+    *(taste("like", drink, attribute=f"favourite {kind}") for drink in ("tea", "mate") for kind in ("drink", "herb")),
+    *(fact("works_at", f"{firm}:organisation", additional=also) for firm in ("Ikea", "Lego") for also in (False, True)),
 ]
 
 
@@ -37,6 +45,33 @@ def test_changes_in_any_order(script, shared, seed):
         if chance.random() < 0.3:
             _meddle(told, stored, chance)
     assert memory.check(told.user_id) == []
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HGMEM_TEST_SEEDS", 6))))
+def test_going_on_from_what_stands_is_as_replaying_everything(script, shared, seed, monkeypatch, tmp_path):
+    (memory, users), chance = shared, random.Random(seed)
+    user_id, start, at = next(users), chance.randrange(len(LINES)), START
+    lines = (LINES * 2)[start : start + 12] + chance.sample(LINES, 3) + chance.sample(CHANGEABLE, 6)
+    undated = [script.message(line) for line in chance.sample(lines, 4)]
+    (tmp_path / "undated.jsonl").write_text("\n".join(map(json.dumps, undated)))
+    memory.ingest(tmp_path / "undated.jsonl", user_id)
+    for _ in range(30):
+        at += timedelta(minutes=chance.choice([1, 20, 3000]))
+        memory.add([script.message(line, at=at) for line in chance.sample(lines, chance.randint(1, 3))], user_id)
+    monkeypatch.setattr(items, "resumable", lambda *_: False)
+    assert memory.check(user_id) == []
+
+
+def test_a_change_reads_none_of_the_history_that_is_closed(script, shared, monkeypatch):
+    (memory, users), read = shared, []
+    told = Told(memory, next(users))
+    *story, last = script.story([taste("like", drink, attribute="favourite drink") for drink in ("tea", "mate") * 40])
+    memory.add(story, told.user_id)
+    monkeypatch.setattr(view, "from_row", lambda row: read.append(row[1]) or rows.from_row(row))
+    memory.add([last], told.user_id)
+    assert 0 < read.count("Preference") < 10
+    assert told.items() == ["likes mate"]
+    assert len(told.items(held=False)) == 79
 
 
 def _meddle(told, stored, chance):
