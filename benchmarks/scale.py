@@ -18,7 +18,7 @@ import stand_ins
 import hgmem
 
 SMALL = 5000
-_BATCH, _INGESTED = 25_000, 300
+_BATCH, _INGESTED = 980, 300  # after a larger `add` the index is saved, and filling needs none
 _CYPHER = "MATCH (:Entity {owner: true})-[r:LIVES_IN]->(p) WHERE r.invalid_at IS NULL RETURN p.name"
 
 Call = Callable[[int], object]

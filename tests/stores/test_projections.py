@@ -12,7 +12,7 @@ from stores.sample import commit, day, everything, queryable, sample
 
 from hgmem import Memory, QueryError
 from hgmem.graph import Change, Link, Node, node_id
-from hgmem.stores.cypher import Cypher, cookbook, host, replica, runner
+from hgmem.stores.cypher import Cypher, cookbook, host, needs, replica, runner
 
 COUNT = "MATCH (n) RETURN count(n) AS n"
 WHOLE = [
@@ -82,6 +82,59 @@ def test_catching_up_equals_loading_afresh(store, loads, user_id):
     cypher.clear()
 
 
+PARTIAL = [
+    "MATCH (:Entity {owner: true})-[r:LIVES_IN]->(p) RETURN p.name, r",
+    "MATCH (a:Entity) OPTIONAL MATCH (a)-[r]->(b:Entity) RETURN a.id, r",
+    "MATCH (a:Entity) MATCH (a)<-[r]-(b) RETURN a.id, r, labels(b)",
+    "MATCH (n:Fact) WITH count(n) AS facts MATCH (n) RETURN facts, count(n)",
+    "MATCH (n:Fact) RETURN n.id AS id UNION MATCH (n)-->() RETURN n.id AS id",
+    "MATCH (n) OPTIONAL MATCH (n:Fact)-[:SUBJECT]->(e) MATCH (n)-[r]->() RETURN n.id, e.id, r",
+    "MATCH (e:Entity) WHERE NOT (e)<-[:MENTIONS]-() RETURN e.id",
+    "MATCH (e:Entity) WHERE EXISTS { MATCH (e)-[:SAID]->(m) } RETURN e.id",
+    "MATCH (e:Entity) RETURN e.id, size([(e)--(x) | x.id]) AS near, COUNT { (e)<-[:SUBJECT]-() } AS items",
+    "MATCH (c:Conversation)<-[:PART_OF*0..2]-(x) RETURN c.id, x.id",
+    "MATCH (f:Fact|Event), (u:User) RETURN f.id, u.id",
+    "MATCH (e:Entity) RETURN e.id, degree(e)",
+    "MATCH (`e`:Entity)--(x) RETURN x.id",
+    "MATCH (f:Fact)-[:SUBJECT]->(m:Message) RETURN count(*)",
+    "CALL db.labels()",
+]
+
+
+def test_a_query_gets_from_the_part_that_it_needs_what_it_would_from_the_whole(file_store, monkeypatch):
+    def rows(cypher, query, parameters):
+        return sorted(map(repr, cypher.run(query, parameters, user_id="ana").to_dict("records")))
+
+    commit(file_store, "ana", sample("ana"))
+    whole, part = Cypher(file_store), Cypher(file_store)
+    answers(whole)
+    for query, given in [*((one, {}) for one in PARTIAL), *((one.query, one.defaults) for one in cookbook().values())]:
+        assert rows(part, query, given) == rows(whole, query, given), query
+        part.clear()
+
+    draw = random.Random(2)
+    for query in PARTIAL:  # it widens as it follows the changes
+        for _ in range(2):
+            change_something(file_store, "ana", draw)
+            assert rows(part, query, {}) == rows(whole, query, {}), query
+    assert answers(part) == fresh(file_store)
+    whole.clear(), part.clear()
+
+
+@pytest.mark.parametrize(
+    ("query", "labels"),
+    [
+        (PARTIAL[0], {"Entity"}),
+        (PARTIAL[1], {"Entity"}),
+        ("MATCH (f:Fact)-[:SUBJECT]->(who) WHERE toLower(who.name) = '(n)' RETURN count(f)", {"Fact", "Entity"}),
+        ("RETURN 1", set()),
+        ("MATCH (n:!Fact) RETURN n", needs.EVERYTHING.labels),
+    ],
+)
+def test_a_query_needs_only_the_labels_that_it_can_reach(query, labels):
+    assert needs.of(query).labels == labels
+
+
 def test_a_memory_is_followed_through_adding_correcting_and_forgetting(tmp_path, loads):
     def same():
         loads.clear()
@@ -91,7 +144,7 @@ def test_a_memory_is_followed_through_adding_correcting_and_forgetting(tmp_path,
 
     with Memory(tmp_path / "m.hgmem", **quick_models()) as memory:
         memory.add(log(10), "ana")
-        memory.cypher(COUNT, user_id="ana")
+        answers(memory._engine.cypher)
         memory.add(log(30), "ana", metadata={"app": "diary"})
         same()
         memory.retract(memory.remember("The door code is 4411.", "ana"), "ana")

@@ -90,6 +90,11 @@ def checked(query: str) -> tuple[str, dict[str, str]]:
     return "".join(pieces), strings
 
 
+def outline(query: str) -> str:
+    """A checked query's tokens, each followed by one space, with its strings emptied."""
+    return "".join("'' " if kind == "string" else f"{text} " for kind, text in _tokens(query) if kind != "space")
+
+
 def _tokens(query: str) -> Iterator[_Token]:
     at = 0
     while at < len(query):

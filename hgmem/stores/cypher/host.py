@@ -57,9 +57,9 @@ class Child:
     def alive(self) -> bool:
         return self._parent == os.getpid() and self._process.poll() is None
 
-    def apply(self, extracts: Sequence[Extract]) -> None:
+    def apply(self, extracts: Sequence[Extract], *, first: bool) -> None:
         try:
-            self._ask("apply", extracts)
+            self._ask("apply", extracts, first)
         except EOFError:
             raise QueryError("The Cypher engine could not start, or ran out of memory loading the graph.") from None
 

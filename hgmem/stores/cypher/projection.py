@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from hgmem import schema
 from hgmem.errors import QueryError
-from hgmem.graph import META, Head, Relationship, View, label_of
+from hgmem.graph import META, Relationship, View, label_of
 from hgmem.stores.cypher import values
+from hgmem.stores.cypher.needs import STATED, Needs
 
 _COLUMN_TYPES = {"datetime": "zoneddatetime"}
 # KGLite holds every intermediate row in memory, so a time limit alone would let a cross product exhaust it.
@@ -34,24 +35,28 @@ CREATE (a)-[r:`{type}`]->(b) SET r += row.props
 
 
 class Extract(NamedTuple):
-    """The public part of what has changed in one user's graph since some revision."""
+    """Some of the public part of what has changed in one user's graph since some revision."""
 
-    head: Head
     nodes: dict[str, list[dict[str, Any]]]
     edges: list[Relationship]
-    """All that those nodes hold."""
     deleted: list[str]
+    rewritten: list[str]
+    """The items whose relationships may have changed, whether or not they are among the nodes."""
 
 
-def extract(user_id: str, since: int, view: View) -> Extract:
-    found = Extract(view.head, {}, [], [id_ for revision, id_ in view.head.deleted if 0 < since < revision])
-    for label in schema.QUERYABLE:
+def extract(user_id: str, since: int, needs: Needs, view: View) -> Extract:
+    found = Extract({}, [], [id_ for revision, id_ in view.head.deleted if 0 < since < revision], [])
+    for label in needs.sources:
         rows = found.nodes[label] = []
         for node in view.scan(label, since):
-            rows.append({**node.props, "id": node.id, "user_id": user_id})
-            for start, type_, end, text in node.edges():
-                found.edges.append(Relationship(start, type_, end, {"text": text} if text else {}))
-            found.edges.extend(filter(None, [node.relationship()]))
+            if label in needs.labels:
+                rows.append({**node.props, "id": node.id, "user_id": user_id})
+            for start, type_, end, text in node.edges() if needs.kinds - {STATED} else ():
+                if (label_of(start), type_, label_of(end)) in needs.kinds:
+                    found.edges.append(Relationship(start, type_, end, {"text": text} if text else {}))
+            if STATED in needs.kinds and label in schema.ITEMS:
+                found.edges.extend(filter(None, [node.relationship()]))
+                found.rewritten.extend([node.id] if since else [])
     return found
 
 
@@ -73,17 +78,19 @@ class Projection:
         self._graph = kglite.KnowledgeGraph()
         self._graph.set_auto_vacuum(None)  # it would number the nodes anew
         self._ids: dict[int, str] = {}  # by KGLite's own node number
+        self._gaps = False  # whether a node was ever deleted, whose number is then used again
         self._present: set[str] = set()
         self._objects: dict[str, str] = {}  # where each item's typed relationship ends
         self._graph.read_only(True)
 
-    def apply(self, extracts: Sequence[Extract]) -> None:
-        """Take in some changes, at a cost that depends on their size and not on the graph's."""
-        first = not self._ids
-        nodes = {label: [row for each in extracts for row in each.nodes[label]] for label in schema.QUERYABLE}
+    def apply(self, extracts: Sequence[Extract], first: bool) -> None:
+        """Take in some changes, or the `first` of some labels and kinds, at a cost that depends only on their size."""
+        nodes = {label: [row for each in extracts for row in each.nodes.get(label, ())] for label in schema.QUERYABLE}
         put = {row["id"] for rows in nodes.values() for row in rows}
         deleted = {id_ for each in extracts for id_ in each.deleted} - put
         self._graph.read_only(False)
+        unstated = deleted.union(*(each.rewritten for each in extracts))
+        self._run(_UNSTATE, [{"item": id_, "b": self._objects.pop(id_)} for id_ in unstated if id_ in self._objects])
         self._remove(put & self._present, deleted & self._present)
         for label, rows in nodes.items():
             if rows:
@@ -103,8 +110,7 @@ class Projection:
 
     def _remove(self, replaced: set[str], deleted: set[str]) -> None:
         """A replaced node stays, with the links that others hold to it, and loses its own."""
-        stated = [{"item": id_, "b": self._objects.pop(id_)} for id_ in replaced | deleted if id_ in self._objects]
-        self._run(_UNSTATE, stated)
+        self._gaps |= bool(deleted)
         for label in schema.QUERYABLE:
             self._run(_DELETE.format(label=label), [id_ for id_ in deleted if label_of(id_) == label])
             holders = [id_ for id_ in replaced if label_of(id_) == label]
@@ -127,9 +133,9 @@ class Projection:
         self._run(_SET.format(label=label), [{"id": id_, "props": props} for id_, props in given if props])
 
         new = [row["id"] for row in rows if row["id"] not in self._present]
-        if first:
+        if first and not self._gaps:
             self._ids.update(enumerate(new, len(self._ids)))
-        else:  # the numbers of deleted nodes are used again
+        else:
             found = self._run(_NUMBERS.format(label=label), new)
             self._ids.update((row["n"]["id"], row["n"]["properties"]["id"]) for row in found)
 

@@ -5,21 +5,32 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from hgmem.errors import QueryError
-from hgmem.graph import Head, Store, is_shadow
-from hgmem.stores.cypher import values
+from hgmem.graph import Head, Store, View, is_shadow
+from hgmem.stores.cypher import needs, values
 from hgmem.stores.cypher.host import Child
+from hgmem.stores.cypher.needs import Needs
 from hgmem.stores.cypher.projection import Extract, extract
 
 MIN_WEAR = 20_000
-"""KGLite keeps a replaced node's space, so it loads afresh once this many, and as many as it loaded, have changed."""
+"""KGLite keeps a replaced node's space, so it loads afresh once this many more than it loaded have changed."""
 _TICK_SECONDS = 0.02
 
 
+class _Read(NamedTuple):
+    """Of one user at one moment."""
+
+    head: Head
+    changed: Extract | None
+    """What is new of the labels and kinds that are held."""
+    added: Extract | None
+    """All of those that are not."""
+
+
 class Replica:
-    """The projection of one user, or with None of all. Safe across threads."""
+    """The projection of one user, or with None of all, as far as queries have needed it. Safe across threads."""
 
     def __init__(self, store: Store, user_id: str | None) -> None:
         self._store = store
@@ -27,13 +38,13 @@ class Replica:
         self._lock = threading.Lock()
         self._child: Child | None = None
         self._heads: dict[str, Head] = {}
-        self._room = 0
+        self._held, self._room = Needs(), MIN_WEAR
         self._loading = self._closed = False
 
     def cypher(self, query: str, parameters: Mapping[str, Any], timeout: float, max_rows: int) -> values.Table:
         left = self._take_turn(timeout)
         try:
-            return self._catch_up().cypher(query, parameters, left, max_rows)
+            return self._catch_up(needs.of(query)).cypher(query, parameters, left, max_rows)
         except TimeoutError:
             raise values.too_slow(timeout) from None
         finally:
@@ -65,33 +76,41 @@ class Replica:
                 )
         return left
 
-    def _catch_up(self) -> Child:
+    def _catch_up(self, wanted: Needs) -> Child:
         self._loading = True
         try:
             heads = self._stored_heads()
             if not (self._child and self._child.alive and self._room >= 0 and self._can_follow(heads)):
                 self._release()
-            changes = self._changes(heads)
-            if not self._can_follow(heads | {user: each.head for user, each in changes.items()}):  # erased meanwhile
+            reads = self._reads(heads, wanted)
+            if not self._can_follow(heads | {user: read.head for user, read in reads.items()}):  # erased meanwhile
                 self._release()
-                changes = self._changes(heads)
-            return self._apply(changes, heads)
+                reads = self._reads(heads, wanted)
+            return self._apply(reads, heads, wanted)
         finally:
             self._loading = False
 
-    def _apply(self, changes: dict[str, Extract], heads: dict[str, Head]) -> Child:
-        size = sum(len(rows) for each in changes.values() for rows in each.nodes.values())
-        self._room = self._room - size if self._child else max(size, MIN_WEAR)
+    def _apply(self, reads: dict[str, _Read], heads: dict[str, Head], wanted: Needs) -> Child:
+        changed = [read.changed for read in reads.values() if read.changed]
+        added = [read.added for read in reads.values() if read.added]
+        self._room += _size(added) - _size(changed)
         child, self._child = self._child or Child.empty(), None  # one that fails halfway is of no more use
-        if changes:
-            child.apply(list(changes.values()))
-        self._child, self._heads = child, heads | {user: each.head for user, each in changes.items()}
+        for extracts in filter(None, (changed, added)):
+            child.apply(extracts, first=extracts is added)
+        self._child, self._heads = child, heads | {user: read.head for user, read in reads.items()}
+        self._held |= wanted
         return child
 
-    def _changes(self, heads: dict[str, Head]) -> dict[str, Extract]:
+    def _reads(self, heads: dict[str, Head], wanted: Needs) -> dict[str, _Read]:
+        held, missing = self._held, wanted - self._held
+
+        def read(user: str, view: View) -> _Read:
+            changed = extract(user, since[user], held, view) if held and view.head.revision > since[user] else None
+            return _Read(view.head, changed, extract(user, 0, missing, view) if missing else None)
+
         since = {user: self._heads.get(user, Head()).revision for user in heads}
-        behind = [user for user, head in heads.items() if head.revision > since[user]]
-        return {user: self._store.read(user, partial(extract, user, since[user])) for user in behind}
+        behind = [user for user, head in heads.items() if head.revision > since[user] or missing]
+        return {user: self._store.read(user, partial(read, user)) for user in behind}
 
     def _can_follow(self, heads: dict[str, Head]) -> bool:
         pairs = ((own, heads.get(user, Head())) for user, own in self._heads.items() if own.revision)
@@ -103,5 +122,10 @@ class Replica:
 
     def _release(self) -> None:
         child, self._child, self._heads = self._child, None, {}
+        self._held, self._room = Needs(), MIN_WEAR
         if child:
             child.release()
+
+
+def _size(extracts: list[Extract]) -> int:
+    return sum(len(each.edges) + sum(map(len, each.nodes.values())) for each in extracts)
