@@ -133,7 +133,8 @@ def run(folder: Path, kept: Path, neo4j: str | None, size: int) -> None:
 
 
 def _user(size: int) -> str:
-    return f"benchmark-{size}"
+    """The same for every large size, so that a copy of one kept store can be the start of a larger."""
+    return "benchmark-small" if size == SMALL else "benchmark-large"
 
 
 if __name__ == "__main__":
