@@ -96,6 +96,9 @@ class Memory(Ingestion, Consulting, Listing, Inspection, Curation, Maintenance):
         if not isinstance(db, str | os.PathLike):
             raise InputError("Name a store: a file such as 'chats.hgmem', or a neo4j:// URI (or set NEO4J_URI).")
         workers = None if workers is None else arguments.count(workers, "workers")
+        arguments.stage(None if isinstance(embedder, str) else embedder, "embedder", "embed")
+        arguments.stage(None if isinstance(extractor, str) else extractor, "extractor", "extract")
+        arguments.stage(summariser, "summariser", "summarise")
         terms = None if ontology is None else load_ontology(ontology)
         llm = checked(llm)
         self._address = db, auth, database

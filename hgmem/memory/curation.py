@@ -33,7 +33,7 @@ class Curation(Base):
 
     def pin(self, item: str, user_id: str, *, pinned: bool = True) -> None:
         """Keep an item from fading. With `pinned=False`, undo a pin or a retraction."""
-        action = "pinned" if pinned else "released"
+        action = "pinned" if arguments.flag(pinned, "pinned") else "released"
         self._revise(user_id, corrections.mark, arguments.text(item, "item"), action, arguments.now())
 
     def merge(self, entity: str, into: str, user_id: str) -> None:
@@ -54,8 +54,7 @@ class Curation(Base):
 
     def set_owner(self, speaker: str | Sequence[str], user_id: str) -> None:
         """Say which speaker is the owner, or list their names in different chats. It replaces any named before."""
-        names = [arguments.text(name, "speaker") for name in ([speaker] if isinstance(speaker, str) else speaker)]
-        self._revise(user_id, corrections.choose_owners, names)
+        self._revise(user_id, corrections.choose_owners, list(arguments.texts(speaker, "speaker")))
 
     def _entity_id(self, name: str, user_id: str) -> str:
         return self._read(user_id, lambda view: lookup.find_entity(view, name).id)

@@ -31,7 +31,7 @@ class Listing(Base):
 
         `layers` and `where` are as in `search`. Pass a page's `next` as `after` to go on; it is None on the last.
         """
-        chosen = LAYERS if layers is None else (layers,) if isinstance(layers, str) else tuple(layers)
+        chosen = LAYERS if layers is None else arguments.texts(layers, "layers")
         if not chosen or any(layer not in LAYERS for layer in chosen):
             raise InputError(f"`layers` cannot be {layers!r}. Leave it out, or choose from {', '.join(LAYERS)}.")
         if (limit := arguments.count(limit, "limit")) > listing.MAX_LIMIT:

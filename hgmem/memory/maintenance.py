@@ -94,6 +94,8 @@ class Maintenance(Base):
 
     def copy(self, target: Memory, user_id: str | None = None, *, replace: bool = False) -> dict[str, int]:
         """Copy one user or all to another store, running no model. Returns each user's number of messages."""
+        if not isinstance(target, Base):
+            raise InputError("target must be an open Memory, as in memory.copy(Memory('other.hgmem')).")
         self._users(user_id)
         return transfer.copy(self._engine.store, target._engine, user_id, replace=arguments.flag(replace, "replace"))
 
@@ -103,11 +105,11 @@ class Maintenance(Base):
         `jsonl` is a complete backup of one user or all. The others are of one user: `graphml` for Gephi, `html` for
         the explorer, `chat` for fine-tuning a language model, and `pairs` for training an embedding model.
         """
-        exporting.export(self._engine.store, path, user_id, self._users(user_id), format)
+        exporting.export(self._engine.store, arguments.path(path), user_id, self._users(user_id), format)
 
     def import_(self, path: Path, *, replace: bool = False) -> dict[str, int]:
         """Load a `jsonl` export. Returns each user's number of messages."""
-        return transfer.import_(self._engine, path, replace=arguments.flag(replace, "replace"))
+        return transfer.import_(self._engine, arguments.path(path), replace=arguments.flag(replace, "replace"))
 
     def _extractors(self, user_id: str) -> dict[str, int]:
         """How many of the user's messages each extractor read. Those of format 1 are under ""."""

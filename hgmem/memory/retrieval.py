@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 from hgmem.consolidate import corrections
@@ -38,11 +39,13 @@ class Retrieval(Base):
         it held then, and dates in the query are resolved against `now`. `where` hides the messages whose metadata,
         agent or conversation does not match, and all that was derived from them.
         """
+        if not isinstance(min_score, Real | None):
+            raise InputError(f"min_score must be a number from 0 to 1, not {repr(min_score)[:60]}.")
         request = Request(
             arguments.text(query, "query"),
             arguments.now(now),
             top_k=arguments.count(top_k, "top_k"),
-            layers=None if layers is None else (layers,) if isinstance(layers, str) else tuple(layers),
+            layers=None if layers is None else arguments.texts(layers, "layers"),
             as_of=arguments.through(as_of),
             since=arguments.time(since),
             until=arguments.through(until),
@@ -78,7 +81,7 @@ class Retrieval(Base):
 
     def feedback(self, query: str, user_id: str, *, useful: Sequence[str], now: When | None = None) -> None:
         """Say which hits, by id, answered a query. It tunes this user's ranking and strengthens those memories."""
-        ids = [arguments.text(id_, "a hit's id") for id_ in ([useful] if isinstance(useful, str) else useful)]
+        ids = list(arguments.texts(useful, "useful"))
         if not ids:
             raise InputError("`useful` is empty. Give the id of at least one hit that helped.")
         with self._index(user_id) as index:

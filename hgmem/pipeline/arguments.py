@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -53,6 +55,25 @@ def name(value: object, what: str) -> str | None:
     if not found.strip():
         raise InputError(f"{what} is empty. Give a value, or leave it out.")
     return found
+
+
+def texts(value: object, what: str) -> tuple[str, ...]:
+    """One string, or several."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return (text(value, what),)
+    return tuple(text(one, f"Each of {what}") for one in value)
+
+
+def path(value: object) -> str | os.PathLike[str]:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"path must name a file, and cannot be {repr(value)[:60]}.")
+    return value
+
+
+def stage(value: object, what: str, method: str) -> None:
+    """Refuse a user's own stage that lacks its method, now rather than in the middle of a write."""
+    if value is not None and not callable(getattr(value, method, None)):
+        raise InputError(f"{what} must have the method `{method}`, which {type(value).__name__} lacks.")
 
 
 def count(value: object, what: str) -> int:

@@ -20,7 +20,7 @@ def as_file(source: object) -> File:
     pandas = sys.modules.get("pandas")  # Whoever holds a DataFrame has imported it.
     if pandas is None or not isinstance(source, pandas.DataFrame):
         raise InputError(
-            f"Cannot read a {type(source).__name__}. Pass a path or a pandas DataFrame; for a list, use add."
+            f"Cannot read this {type(source).__name__}. Pass a path or a pandas DataFrame; for a list, use add."
         )
     return File("DataFrame", PurePosixPath(), io.BytesIO, lambda _: None)
 

@@ -45,7 +45,7 @@ def listed(values: object) -> Iterator[object]:
         values = [values]
     if isinstance(values, bytes | bytearray) or not isinstance(values, Iterable) or hasattr(values, "columns"):
         raise InputError(
-            f"Cannot add a {type(values).__name__}. Pass a string, a dict with 'content', or a list of those; "
+            f"Cannot add this {type(values).__name__}. Pass a string, a dict with 'content', or a list of those; "
             "for a file or a DataFrame, use ingest."
         )
     return map(_plain, values)

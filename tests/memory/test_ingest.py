@@ -152,6 +152,14 @@ def test_one_bad_value_stores_none(embedded):
         (lambda memory: memory.forget("ana"), "what to forget"),
         (lambda memory: memory.forget("ana", entity=" "), "empty"),
         (lambda memory: memory.rebuild("nobody"), "no user"),
+        (lambda memory: memory.search("Hi", "ana", layers=5), "layers"),
+        (lambda memory: memory.search("Hi", "ana", min_score="high"), "min_score"),
+        (lambda memory: memory.feedback("Hi", "ana", useful=[None]), "useful"),
+        (lambda memory: memory.set_owner(None, "ana"), "speaker"),
+        (lambda memory: memory.pin("fct_1", "ana", pinned="false"), "True or False"),
+        (lambda memory: memory.copy("other.hgmem"), "open Memory"),
+        (lambda memory: memory.import_(None), "path"),
+        (lambda memory: Memory("unmade.hgmem", summariser=str.upper), "summarise"),
     ],
 )
 def test_bad_arguments_are_named(embedded, call, cause):

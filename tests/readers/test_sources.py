@@ -153,7 +153,7 @@ def test_an_unusable_file_says_why(messages, name, content, cause):
     [
         ("no-such-file", {}, "no such file"),
         ("", {}, "path is empty"),
-        ([1], {}, "Cannot read a list"),
+        ([1], {}, "Cannot read this list"),
         (".", {"format": "irc"}, "The formats are"),
         (".", {"encoding": "hex"}, "no encoding 'hex'"),
         (".", {"date_order": "dd"}, "dmy, mdy or ymd"),
