@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import Any
 
@@ -39,7 +40,8 @@ def forget(db: str, user: str | None, dry_run: bool, no_scrub: bool, as_json: bo
         return output.say_json(erasure)
     if not erasure.removed and not erasure.edited:
         return output.say("No message matches.")
-    for message in erasure.messages[:_MESSAGES_SHOWN] if dry_run else ():
+    oldest_first = sorted(erasure.messages, key=lambda message: message.at.timestamp() if message.at else -math.inf)
+    for message in oldest_first[:_MESSAGES_SHOWN] if dry_run else ():
         day = f"{message.at:%Y-%m-%d}" if message.at else "undated   "
         output.say(f"{day}  {output.line(f'{message.speaker}: {message.text}', 100)}")
     if dry_run and len(erasure.messages) > _MESSAGES_SHOWN:

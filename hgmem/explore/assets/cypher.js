@@ -1,6 +1,7 @@
 // The Cypher box, which needs a server.
 
 const ROWS_SHOWN = 500;
+const EXAMPLE = "MATCH (me {owner: true})-[r]->(e:Entity) RETURN type(r), e.name";
 const CARD_ID = /^(msg|ent|evt|fct|prf|epi|sum)_[0-9a-f]{20}$/;
 
 function CypherView() {
@@ -46,7 +47,7 @@ function CypherView() {
       </label>
       <p class="quiet">${recipe?.description ?? "A query can only read, and sees this user alone."}
         ${isRanged() && " The dates above do not apply to it."}</p>
-      <label>Query <textarea rows="8" required ...${bound("query")} /></label>
+      <label>Query <textarea rows="8" required placeholder=${EXAMPLE} ...${bound("query")} /></label>
       <label>Parameters, as JSON <input ...${bound("parameters")} /></label>
       <div class="actions"><button class="primary">Run</button></div>
     </form>

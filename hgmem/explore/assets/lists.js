@@ -89,7 +89,7 @@ function caption(card) {
   if (card.layer === "Summary") return card.kind === "topic" ? "A recurring topic" : "The month in brief";
   if (card.layer !== "Entity") return from && `${card.standing === "ended" ? "from" : "since"} ${from}`;
   const spoken = card.messages ? counted(card.messages, "message") : counted(card.mentions ?? 0, "mention");
-  return joined(card.kind, card.aliases?.[0], spoken);
+  return joined(card.kind, card.aliases?.[0] && `also “${card.aliases[0]}”`, spoken);
 }
 
 function Badges({ card }) {
