@@ -63,6 +63,17 @@ def _require_hgmem(client: Any) -> None:
             )
 
 
+def _connect(scheduler: str) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("A scheduler needs Dask. Install hgmem with its `dask` extra.") from None
+    try:
+        return distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise StoreError(f"No Dask scheduler answers at {scheduler}. Check the address, and that it runs.") from None
+
+
 def run(
     scheduler: str,
     address: tuple[Any, ...],
@@ -73,14 +84,8 @@ def run(
 ) -> dict[str, Report]:
     if not scheme_of(address[0]):
         raise InputError("A cluster cannot share a file. Give a neo4j:// store, or leave the scheduler out.")
-    try:
-        import distributed
-    except ImportError:
-        raise InputError("A scheduler needs Dask. Install hgmem with its `dask` extra.") from None
-    try:
-        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
-        raise StoreError(f"No Dask scheduler answers at {scheduler}. Check the address, and that it runs.") from None
+    client = _connect(scheduler)
+    from distributed import KilledWorker
 
     reports: dict[str, Report] = {}
     running: dict[futures.Future[dict[str, Report]], tuple[str, int]] = {}
@@ -91,7 +96,7 @@ def run(
                 user_id, size = running.pop(future)
                 try:
                     done = future.result()
-                except distributed.KilledWorker:
+                except KilledWorker:
                     done = _failed(user_id, "Its task killed several workers, most likely for lack of memory.")
                 reports.update(done)
                 if progress:

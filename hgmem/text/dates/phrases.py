@@ -281,15 +281,19 @@ def read(text: str, words: frozenset[str], today: date | None, prefer: str) -> l
                     found.append((begin, match.end(), period))
             except (ValueError, OverflowError, IndexError, StopIteration):
                 found.append((begin, match.end(), None))  # "30 February" is no date, and not February either
+    dated = [(begin, stop, period) for begin, stop, period in _longest(found) if period]
+    for index in range(len(dated) - 1, 0, -1):
+        (begin, stop, _), (following, end, period) = dated[index - 1 : index + 1]
+        if text[begin:stop] in WEEKDAY and text[stop:following] in (" ", ", ") and period[0] == period[1]:
+            dated[index - 1 : index + 1] = [(begin, end, period)]  # "Saturday, 12 March" is one date
+    return dated
+
+
+def _longest(found: list[tuple[int, int, Period | None]]) -> list[tuple[int, int, Period | None]]:
     kept: list[tuple[int, int, Period | None]] = []
     for item in sorted(found, key=lambda item: (item[0], -item[1])):
         if not kept or item[0] >= kept[-1][1]:
             kept.append(item)
         elif item[1] - item[0] > kept[-1][1] - kept[-1][0]:
             kept[-1] = item
-    dated = [(begin, stop, period) for begin, stop, period in kept if period]
-    for index in range(len(dated) - 1, 0, -1):
-        (begin, stop, _), (following, end, period) = dated[index - 1 : index + 1]
-        if text[begin:stop] in WEEKDAY and text[stop:following] in (" ", ", ") and period[0] == period[1]:
-            dated[index - 1 : index + 1] = [(begin, end, period)]  # "Saturday, 12 March" is one date
-    return dated
+    return kept
