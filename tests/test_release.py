@@ -18,7 +18,7 @@ from hgmem import readers, results
 from hgmem.cli import cli
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "ingest/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "ingest/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMANDS = {name: cli.get_command(None, name) for name in cli.list_commands(None)}
 OPENED = ("Memory", "AsyncMemory", "LLM")
 
@@ -81,11 +81,22 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
         exec(block, {})
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_links_and_commands_in_the_manual_exist(page):
+def test_links_names_and_commands_in_the_manual_exist(page):
     text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", text):
-        assert (page.parent / target).exists(), target
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+    for method in re.findall(r"\b(?:Memory\.|memory\.(?=\w+\())(\w+)", text):
+        assert hasattr(hgmem.Memory, method), method
+    for name in re.findall(r"`((?:[\w-]+/)+[\w-]+\.(?:py|toml|txt))`", text):
+        assert (ROOT / name).exists() or (ROOT / "hgmem" / name).exists(), name
     for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
         for line in re.findall(r"^hgmem .*", block.replace("\\\n", " "), re.MULTILINE):
             _, name, *words = shlex.split(line, comments=True)
