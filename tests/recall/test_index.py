@@ -11,6 +11,7 @@ from hgmem.filters import Where
 from hgmem.graph import Head
 from hgmem.models import embedders
 from hgmem.recall import Index, Request, encode
+from hgmem.recall.index import intake
 from hgmem.recall.index.encoding import POSTING
 from hgmem.recall.index.log import Log
 from hgmem.recall.index.postings import Postings
@@ -152,11 +153,11 @@ def test_a_filter_s_mask_is_right_as_messages_come_change_and_go(nodes, where):
         own = {"meta_app": "ab"[number % 2], "meta_tags": ["x", "y"][number % 3 :], "meta_size": number % 8 or True}
         own |= {"conversation": f"c{number % 4}"} | ({"agent": "bot"} if number % 5 else {})
         held[node.id] = {**node.props, **own}
-        log.put([node._replace(props=held[node.id])])
+        intake.put(log, [node._replace(props=held[node.id])])
         if number % 4 == 3:
             gone = next(iter(held))
             del held[gone]
-            log.delete([gone])
+            intake.delete(log, [gone])
         passing = {log.ids[row] for row in np.flatnonzero(log.passing(where, datetime.now(UTC)))}
         assert passing == {id_ for id_, props in held.items() if where.matches(props)}
 

@@ -12,8 +12,7 @@ from hgmem import Memory
 from hgmem.consolidate import draft
 from hgmem.pipeline import indexes
 from hgmem.recall import Index
-from hgmem.recall.index import saving, user_index
-from hgmem.recall.index.log import Log
+from hgmem.recall.index import intake, saving, user_index
 
 QUERIES = ["Where do I live?", "sourdough", "What should I cook?", "What happened in March?", "my locker"]
 SECRET = "My locker is behind the zanzibar poster."
@@ -32,8 +31,8 @@ def db(sample_store, tmp_path):
 @pytest.fixture
 def read(monkeypatch):
     """How many messages each catching up took from the store."""
-    counts, put = [], Log.put
-    monkeypatch.setattr(Log, "put", lambda log, nodes: counts.append(put(log, nodes)) or counts[-1])
+    counts, put = [], intake.put
+    monkeypatch.setattr(intake, "put", lambda log, nodes: counts.append(put(log, nodes)) or counts[-1])
     return counts
 
 

@@ -1,34 +1,28 @@
-"""One user's messages, as columns."""
+"""One user's messages as columns, and what a search reads of them. `intake` fills them."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import date, datetime
-from itertools import islice
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hgmem.errors import StoreError
 from hgmem.filters import Where
-from hgmem.graph import Link, Node
+from hgmem.graph import Link
 from hgmem.recall.index.arrays import Column, Columns, Mask, Packed, Rows, Table, runs
-from hgmem.recall.index.blobs import DAMAGED, Blobs, Details
-from hgmem.recall.index.encoding import HEADER, TRAITS, Floats, Values
-from hgmem.recall.index.facets import Facets, facet
+from hgmem.recall.index.blobs import Blobs, Details
+from hgmem.recall.index.encoding import HEADER, Floats, Values
+from hgmem.recall.index.facets import Facets
 from hgmem.recall.index.lookups import Multimap, Names, RowOf
-from hgmem.recall.index.postings import MOST_ROWS, Postings
-from hgmem.recall.index.upgrading import upgrade
+from hgmem.recall.index.postings import Postings
 from hgmem.recall.index.vectors import Vectors
 from hgmem.text import language
 
 NOBODY = -1
-_EPOCH_DAY = date(1970, 1, 1).toordinal()
-_BATCH = 1000  # few enough nodes to stay in the processor's cache
-_UNSETTLED = 100_000
 _FIXED_POINT = 1 << 20  # sums of whole numbers do not depend on their order
 _PLACE = np.dtype(
     [
@@ -49,7 +43,6 @@ _PLACE = np.dtype(
         ("personal", "?"),  # it states a preference or a constraint
     ]
 )
-_DEAD = {"alive": False, "day": np.nan, "days": 0, "position": 2**31 - 1, "after": NOBODY, "episode": NOBODY}
 
 
 @dataclass
@@ -79,16 +72,16 @@ class Log(Table):
         self.ids: Packed[str] = Packed(str)
         self.props: Packed[Mapping[str, Any]] = Packed(dict)
         self.links: Packed[tuple[Link, ...]] = Packed(tuple[Link, ...])
-        self._entries: Packed[bytes] = Packed(bytes)
+        self.entries: Packed[bytes] = Packed(bytes)
         self.row, self.mentioning, self.postings = RowOf(), Multimap(), Postings()
-        self.sittings, self.episodes, self._facets = Names(), Names(), Facets()
-        self._columns = Columns(
+        self.sittings, self.episodes, self.facets = Names(), Names(), Facets()
+        self.fields = Columns(
             {name: Column(of[name].base, *of[name].shape) for of in (HEADER, _PLACE) for name in of.names or ()}
         )
-        self._part_rows, self._languages, self._lengths = Column(np.int32), Column(np.int64), Column(np.int64, 2)
+        self.part_owners, self._languages, self._lengths = Column(np.int32), Column(np.int64), Column(np.int64, 2)
         self._languages.extend(0, 256)
         self._lengths.extend(0, 2)
-        self._shape(totals.dimension)
+        self.shape(totals.dimension)
 
     def __len__(self) -> int:
         """Dead rows included."""
@@ -96,7 +89,7 @@ class Log(Table):
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         """A column of `HEADER` or of the message's place."""
-        return self._columns[column].values
+        return self.fields[column].values
 
     @property
     def count(self) -> int:
@@ -118,12 +111,12 @@ class Log(Table):
 
     @property
     def conversations(self) -> Names:
-        return self._facets.conversations
+        return self.facets.conversations
 
     @property
     def part_rows(self) -> Rows:
         """The message that each of `parts` belongs to."""
-        return self._part_rows.values
+        return self.part_owners.values
 
     @property
     def languages(self) -> list[str]:
@@ -141,44 +134,8 @@ class Log(Table):
         messages, words = self._lengths.values.T
         return np.asarray((words + 10) / (messages + 1))
 
-    def put(self, nodes: Iterable[Node]) -> int:
-        """Take in new messages, and new versions of known ones. Returns how many there were."""
-        stream, taken = map(upgrade, nodes), 0
-        while batch := list({node.id: node for node in islice(stream, _BATCH)}.values()):
-            self._put(batch)
-            taken += len(batch)
-            if taken % _UNSETTLED < len(batch):  # dicts take twenty times the memory of columns
-                for table in (self.row, self.mentioning, self.sittings, self.episodes, self._facets):
-                    table.settle()
-        self.postings.sort()
-        unlinked = self.totals.unlinked
-        rows = np.fromiter(unlinked, np.intp)
-        previous = np.fromiter(map(self.row.get, unlinked.values()), np.intp)
-        known = previous != NOBODY
-        self.before[rows[known]], self.after[previous[known]] = previous[known], rows[known]
-        self.totals.unlinked = {row: unlinked[row] for row in rows[~known].tolist()}
-        return taken
-
-    def delete(self, ids: Iterable[str]) -> None:
-        """Those that are unknown are passed over."""
-        found = {id_: row for id_ in ids if (row := self.row.get(id_)) != NOBODY}
-        if not found:
-            return
-        rows = np.array(list(found.values()))
-        self._tally(rows, -1)
-        owners, postings = self._blobs(rows).postings()
-        self.postings.remove(rows[owners], postings)
-        for id_, row in found.items():
-            self._detach(row)
-            if (following := int(self.after[row])) != NOBODY and self.before[following] == row:
-                self.before[following], self.totals.unlinked[following] = NOBODY, id_
-            self.props[row], self.links[row] = {}, ()
-            del self.row[id_]
-        for name, value in _DEAD.items():
-            self[name][rows] = value
-
     def details(self, rows: Rows) -> Details:
-        return self._blobs(rows).details()
+        return self.blobs(rows).details()
 
     def parts_of(self, rows: Rows) -> tuple[Rows, Rows]:
         """The scanned parts of some messages, as rows of `parts`, and the place of each one's message in `rows`."""
@@ -190,7 +147,7 @@ class Log(Table):
         if where is None and now.timestamp() < self.totals.first_expiry:
             return None
         live: Mask = self["alive"] & (self["expires"] > now.timestamp())
-        return live if where is None else live & self._facets.matching(where, self["conversation"], self["facet"])
+        return live if where is None else live & self.facets.matching(where, self["conversation"], self["facet"])
 
     def said_by(self, speakers: Iterable[int]) -> Mask:
         """The rows of some speakers, given by their codes."""
@@ -205,7 +162,7 @@ class Log(Table):
 
     def rarity(self, rows: Rows) -> Values:
         """From 0 to 1: how rare each message's terms are, on average."""
-        owners, postings = self._blobs(rows).postings()
+        owners, postings = self.blobs(rows).postings()
         terms, where = np.unique(postings["term"] >> 4, return_inverse=True)
         rarity = 1 - np.log(self.postings.count(terms)) / np.log(self.count + 20)
         return np.asarray(np.bincount(owners, rarity[where], len(rows)) / (self["terms"][rows] + 2))
@@ -221,116 +178,16 @@ class Log(Table):
         """The permutation that puts these rows best first."""
         return np.lexsort((self["digest"][rows], -self["position"][rows], -self["at"][rows], -scores))
 
-    def _shape(self, dimension: int) -> None:
+    def shape(self, dimension: int) -> None:
+        """Give an empty log the size of its vectors."""
         self.totals.dimension = dimension
         self.vectors, self.parts, self._sum = Vectors(dimension), Vectors(dimension), Column(np.int64)
         self._sum.extend(0, dimension)
 
-    def _blobs(self, rows: Rows) -> Blobs:
-        return Blobs(self._entries.take(rows), self.vectors.rows.values[rows])
+    def blobs(self, rows: Rows) -> Blobs:
+        return Blobs(self.entries.take(rows), self.vectors.rows.values[rows])
 
-    def _put(self, nodes: Sequence[Node]) -> None:
-        known = {node.id: (row, node) for node in nodes if (row := self.row.get(node.id)) != NOBODY}
-        outdated = {id_ for id_, (row, node) in known.items() if node.index != self._entries[row]}
-        self.delete(outdated)
-        kept = {row: node for id_, (row, node) in known.items() if id_ not in outdated}
-        self._tally(np.fromiter(kept, np.intp), -1)
-        for row, node in kept.items():
-            self._detach(row)
-            self.props[row], self.links[row] = node.props, node.links
-        new = [node for node in nodes if node.id not in known or node.id in outdated]
-        rows = np.array([*kept, *range(len(self), len(self) + len(new))], np.intp)
-        if new:
-            self._append(new)
-        self._place(rows, [*kept.values(), *new])
-        self._tally(rows, 1)
-
-    def _append(self, nodes: Sequence[Node]) -> None:
-        first, count, entries = len(self), len(nodes), [node.index for node in nodes]
-        if first + count > MOST_ROWS:
-            raise StoreError(f"One user's search index holds up to {MOST_ROWS:,} messages. Divide them among users.")
-        if not first:
-            self._shape(len(nodes[0].vector) // 2)
-        vectors = b"".join([node.vector for node in nodes])
-        if not vectors or len(vectors) != 2 * self.dimension * count:
-            raise StoreError(DAMAGED)
-        self.vectors.extend(np.frombuffer(vectors, "<f2").reshape(count, -1))
-        blobs = Blobs(entries, self.vectors.rows.values[first:])
-        owners, postings = blobs.postings()
-        self.postings.extend(first + owners, postings)
-
-        headers, scanned = blobs.headers, blobs.headers["scanned"].astype(np.intp)
-        values = {name: headers[name] for name in HEADER.names or ()} | {
-            "first_part": len(self.parts) + scanned.cumsum() - scanned,
-            "personal": (headers["wishes"] > 0) | (headers["traits"][:, TRAITS.index("constraints")] > 0),
-            "alive": True,
-        }
-        for name, column in self._columns.items():
-            column.extend(values.get(name, NOBODY), count)
-        self.parts.extend(blobs.vectors("scanned"))
-        self._part_rows.extend(np.repeat(np.arange(first, first + count), scanned), int(scanned.sum()))
-
-        for row, node in enumerate(nodes, first):
-            self.row[node.id] = row
-        self.ids.extend(node.id for node in nodes)
-        self.props.extend(node.props for node in nodes)
-        self.links.extend(node.links for node in nodes)
-        self._entries.extend(entries)
-
-    def _place(self, rows: Rows, nodes: Sequence[Node]) -> None:
-        props = [node.props for node in nodes]
-        speakers = [self.speakers.setdefault(one.get("speaker", ""), len(self.speakers)) for one in props]
-        episodes = [self._attach(*one) for one in zip(rows.tolist(), nodes, speakers, strict=True)]
-        at = np.array([one["at"].timestamp() if "at" in one else np.nan for one in props])
-        day = (at + 60 * np.array([one.get("utc_offset", 0) for one in props])) // 86400 + _EPOCH_DAY
-        position = np.array([one.get("position", 0) for one in props])
-        conversation = self.conversations.codes([one.get("conversation", "") for one in props])
-        sittings = conversation << 32 | np.where(np.isnan(day), 2**31 + position // 32, day).astype(int)
-        expires = [one["expires_at"].timestamp() if "expires_at" in one else np.inf for one in props]
-        self.totals.first_expiry = min(self.totals.first_expiry, *expires)
-        columns = {
-            "at": at,
-            "expires": expires,
-            "day": day,
-            "position": position,
-            "assistant": [one.get("role") == "assistant" for one in props],
-            "speaker": speakers,
-            "conversation": conversation,
-            "facet": self._facets.facets.codes(list(map(facet, props))),
-            "sitting": self.sittings.codes(list(map(str, sittings.tolist()))),
-            "episode": self.episodes.codes(episodes),
-        }
-        for name, values in columns.items():
-            self[name][rows] = values
-
-    def _attach(self, row: int, node: Node, speaker: int) -> str:
-        """File a message's links. Returns its episode: one with none is its own."""
-        episode, mentioned = node.id, set()
-        for type_, other, _ in node.links:
-            if type_ == "MENTIONS":
-                mentioned.add(other)
-            elif type_ == "SAID":
-                self.voices[other, speaker] += 1
-            elif type_ == "NEXT":
-                self.totals.unlinked[row] = other
-            elif type_ == "PART_OF":
-                episode = other
-        for entity in mentioned:
-            self.mentioning.add(entity, row)
-        return episode
-
-    def _detach(self, row: int) -> None:
-        for type_, other in {link[:2] for link in self.links[row]}:
-            if type_ == "MENTIONS":
-                self.mentioning.remove(other, row)
-            elif type_ == "SAID":
-                self.voices[other, int(self["speaker"][row])] -= 1
-        self.totals.unlinked.pop(row, None)
-        if (previous := self.before[row]) != NOBODY and self.after[previous] == row:
-            self.after[previous] = NOBODY
-        self.before[row] = NOBODY
-
-    def _tally(self, rows: Rows, sign: int) -> None:
+    def tally(self, rows: Rows, sign: int) -> None:
         """Count some rows into the totals, or out of them."""
         self.totals.count += sign * len(rows)
         self._sum.values += sign * (self.vectors.take(rows) * _FIXED_POINT).astype(np.int32).sum(axis=0, dtype=np.int64)

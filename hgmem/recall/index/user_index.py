@@ -16,7 +16,7 @@ from hgmem.models.embedders import CrossEncoder
 from hgmem.recall import feedback, ranker, searching
 from hgmem.recall.candidates import Matches
 from hgmem.recall.feedback import Lesson
-from hgmem.recall.index import knowledge, saving
+from hgmem.recall.index import intake, knowledge, saving
 from hgmem.recall.index.arrays import Column
 from hgmem.recall.index.log import Log, Totals
 from hgmem.recall.query.understanding import understand
@@ -150,12 +150,12 @@ class Index:
     def _apply(self, view: View) -> None:
         head, since = view.head, self._head.revision if self._head else 0
         deleted = [id_ for revision, id_ in head.deleted if revision > since] if self._head else []
-        self.log.delete(deleted)
+        intake.delete(self.log, deleted)
         for id_ in deleted:
             self.knowledge.delete(id_)
             self.habits.delete(id_)
         with _collector_paused():
-            self._changes += len(deleted) + self.log.put(view.scan("Message", since))
+            self._changes += len(deleted) + intake.put(self.log, view.scan("Message", since))
             for label in knowledge.LABELS:
                 self._changes += self.knowledge.put(view.scan(label, since))
             self.habits.put(view.scan("Feedback", since))
