@@ -86,7 +86,9 @@ def scrub(engine: Engine) -> dict[str, int]:
     for user_id in users:
         if not is_shadow(user_id) and engine.store.read(user_id, partial(_expiring, user_id)):
             lost[user_id] = len(forget(engine, user_id, expired, dry_run=False).messages)
-    _wipe(engine, _pending(engine, users))
+    pending = _pending(engine, users)
+    with engine.indexes.saved_again(pending):
+        _wipe(engine, pending)
     return {user_id: count for user_id, count in lost.items() if count}
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import logging
 import os
+import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from hgmem.errors import StoreError
 from hgmem.graph import Store, View, digest
@@ -50,9 +51,7 @@ class IndexFiles:
             return False
         path, unfinished = _paths(self.folder, index.user_id)
         try:
-            self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            if not _is_ours(self.folder.stat()):
-                return False
+            _make(self.folder)
             with _lock(self.folder).acquire(blocking=False):
                 if not self._store.read(index.user_id, lambda view: index.follows(view.head)):
                     return False
@@ -68,6 +67,15 @@ class IndexFiles:
             return False
         return True
 
+    def room(self) -> IO[bytes]:
+        """A working file for an index that is being built. It has no name, so not even a kill leaves it behind."""
+        assert self.folder
+        _make(self.folder)
+        return tempfile.TemporaryFile(dir=self.folder)
+
+    def holds(self, user_id: str) -> bool:
+        return self.folder is not None and os.path.exists(_paths(self.folder, user_id)[0])
+
     def delete(self, user_id: str) -> None:
         if self.folder is None or not os.path.isdir(self.folder):
             return
@@ -80,6 +88,12 @@ class IndexFiles:
                 f"A saved search index in {self.folder} may still hold erased words: {error}. "
                 "Delete that folder, which is only a cache, then run this again or run `hgmem scrub`."
             ) from error
+
+
+def _make(folder: Path) -> None:
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    if not _is_ours(folder.stat()):
+        raise PermissionError("it belongs to another account")
 
 
 def _paths(folder: Path, user_id: str) -> tuple[Path, Path]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
-from hgmem.errors import StoreError
+from hgmem.errors import ModelError, StoreError
 from hgmem.graph import Store, View
 from hgmem.models import embedders
 from hgmem.pipeline.index_files import IndexFiles
@@ -69,14 +69,25 @@ class Indexes:
     def grown(self, user_id: str, added: int) -> None:
         """After a large write, save the user's index, so that no search has to catch up with it all."""
         if added >= _LARGE_WRITE and self._files.folder:
-            with contextlib.suppress(StoreError), self.use(user_id):  # a search will report it
-                pass
+            self._prepare(user_id)
+
+    @contextlib.contextmanager
+    def saved_again(self, user_ids: Iterable[str]) -> Iterator[None]:
+        """After work that deletes these users' files, build those that there were, so that no search has to."""
+        saved = list(filter(self._files.holds, user_ids))
+        yield
+        for user_id in saved:
+            self._prepare(user_id)
+
+    def _prepare(self, user_id: str) -> None:
+        with contextlib.suppress(StoreError, ModelError), self.use(user_id):  # a search will report it
+            pass
 
     def _sync(self, user_id: str, entry: _Cached, view: View) -> tuple[Index, bool]:
         """The index, and whether it had to change, in which case nobody is reading it."""
         embedder = choose_embedder(self._embedder, view.head.model)
         if entry.index is None or entry.index.embedder is not embedder:
-            entry.index = Index(user_id, embedder, self._reranker)
+            entry.index = Index(user_id, embedder, self._reranker, self._files.room if self._files.folder else None)
         if entry.index.is_at(view.head):
             return entry.index, False
         with entry.idle:

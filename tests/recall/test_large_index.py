@@ -13,10 +13,10 @@ from hgmem.graph import Node
 from hgmem.recall import Request, shortlist
 from hgmem.recall.candidates import Matches
 from hgmem.recall.index import vectors
-from hgmem.recall.index.arrays import Packed
 from hgmem.recall.index.encoding import unit
 from hgmem.recall.index.knowledge import Knowledge
 from hgmem.recall.index.lookups import Multimap
+from hgmem.recall.index.packed import Packed
 
 QUERIES = ["What breed is my dog?", "sourdough", "Which instrument do I play?"]
 

@@ -1,3 +1,5 @@
+import errno
+import io
 import os
 import shutil
 import stat
@@ -10,9 +12,9 @@ from helpers import hgmem
 
 from hgmem import Memory
 from hgmem.consolidate import draft
-from hgmem.pipeline import indexes
+from hgmem.pipeline import index_files, indexes
 from hgmem.recall import Index
-from hgmem.recall.index import intake, saving, user_index
+from hgmem.recall.index import intake, saving, spool, user_index
 
 QUERIES = ["Where do I live?", "sourdough", "What should I cook?", "What happened in March?", "my locker"]
 SECRET = "My locker is behind the zanzibar poster."
@@ -187,6 +189,45 @@ def test_an_erasure_waits_for_a_save_in_progress(db, monkeypatch):
         memory.search("locker", "tessa")
         erasing.join()
     assert holding(db.parent, b"zanzibar") == []
+
+
+def test_a_scrub_saves_it_again_without_what_was_erased(db, read):
+    with Memory(db) as memory:
+        [id_] = memory.add(SECRET, "tessa").ids
+        memory.search("locker", "tessa")
+        memory.forget("tessa", message=id_, scrub=False)
+        assert holding(saved(db)[0].parent, b"zanzibar")
+        memory.scrub()
+    assert holding(db.parent, b"zanzibar") == []
+    read.clear()
+    found = answers(db)
+    assert sum(read) == 0
+    assert found == unsaved_answers(db)
+
+
+@pytest.mark.parametrize("writes", [0, 3, 40, 10_000])
+def test_one_built_in_working_files_is_the_same_whenever_the_disk_fills(db, monkeypatch, writes):
+    left, opened, room = iter(range(writes)), [], index_files.IndexFiles.room
+
+    class Filling(io.BufferedRandom):
+        def write(self, data):
+            if next(left, None) is None:
+                super().write(data[: len(data) // 2])
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return super().write(data)
+
+    def filling(files):
+        opened.append(Filling(room(files).detach()))
+        return opened[-1]
+
+    expected = answers(db)
+    monkeypatch.setattr(spool, "_MOST_IN_MEMORY", 0)
+    monkeypatch.setattr(intake, "_BATCH", 10)
+    monkeypatch.setattr(index_files.IndexFiles, "room", filling)
+    assert unsaved_answers(db) == expected
+    assert opened and all(file.closed for file in opened)
+    assert sorted(path.suffix for path in Path(f"{db}-index").iterdir() if path.name != "lock") == [".index"]
+    assert answers(db) == expected
 
 
 def test_a_search_goes_on_where_it_cannot_save(db):

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from msgspec import msgpack
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-T = TypeVar("T")
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
@@ -31,10 +29,19 @@ class Column:
         """Nothing for a mapped file, whose pages the system takes back as it needs them."""
         return 0 if self._mapped else self.values.nbytes
 
+    @property
+    def spare(self) -> int:
+        """How many more rows fit before it must move."""
+        return len(self._buffer) - len(self.values)
+
+    def chunks(self) -> Iterator[bytes | memoryview]:
+        """Its bytes."""
+        yield self.values.reshape(-1).view(np.uint8).data
+
     def extend(self, rows: ArrayLike, count: int) -> None:
         """Append `count` rows, broadcasting `rows` over them."""
         used = len(self.values)
-        if used + count > len(self._buffer):
+        if count > self.spare:
             self.replace(self._moved(3 * (used + count)))
         self._use(used + count)
         self.values[used:] = rows
@@ -44,7 +51,7 @@ class Column:
         self._use(len(values))
 
     def map(self, buffer: NDArray[Any], used: int) -> None:
-        """Go on in part of a file that is mapped copy-on-write."""
+        """Go on in part of a mapped file."""
         self._buffer, self._mapped = buffer, True
         self._use(used)
 
@@ -88,53 +95,6 @@ class Table:
 
 class Columns(dict[Any, Column]):
     """Columns of a table that go by a name or a number."""
-
-
-class Packed(Table, Generic[T]):
-    """A list that keeps its items serialised."""
-
-    def __init__(self, type_: Any) -> None:
-        self._bytes, self._starts, self._stops = Column(np.uint8), Column(np.int64), Column(np.int64)
-        self._encode, self._decode = msgpack.Encoder().encode, msgpack.Decoder(type_).decode
-
-    def __len__(self) -> int:
-        return len(self._starts)
-
-    def __getitem__(self, row: int) -> T:
-        item: T = self._decode(self._bytes.view[self._starts.view[row] : self._stops.view[row]])
-        return item
-
-    def __setitem__(self, row: int, item: T) -> None:
-        packed, used = self._encode(item), len(self._bytes)
-        self._bytes.extend(np.frombuffer(packed, np.uint8), len(packed))
-        self._starts.values[row], self._stops.values[row] = used, len(self._bytes)
-
-    def __iter__(self) -> Iterator[T]:
-        return map(self._decode, self._slices(slice(None)))
-
-    def take(self, rows: Rows | slice) -> list[T]:
-        return list(map(self._decode, self._slices(rows)))
-
-    def extend(self, items: Iterable[T]) -> None:
-        packed = list(map(self._encode, items))
-        sizes, joined = np.fromiter(map(len, packed), np.int64), b"".join(packed)
-        stops = len(self._bytes) + sizes.cumsum()
-        self._bytes.extend(np.frombuffer(joined, np.uint8), len(joined))
-        self._starts.extend(stops - sizes, len(sizes))
-        self._stops.extend(stops, len(sizes))
-
-    def settle(self) -> None:
-        """Give back the space of replaced items, once it is a third of the whole."""
-        sizes = self._stops.values - self._starts.values
-        if 3 * sizes.sum() < 2 * len(self._bytes):
-            self._bytes.replace(np.frombuffer(bytearray().join(self._slices(slice(None))), np.uint8))
-            self._stops.replace(sizes.cumsum())
-            self._starts.replace(self._stops.values - sizes)
-
-    def _slices(self, rows: Rows | slice) -> Iterator[memoryview]:
-        data = self._bytes.view
-        bounds = zip(self._starts.values[rows].tolist(), self._stops.values[rows].tolist(), strict=True)
-        return (data[start:stop] for start, stop in bounds)
 
 
 class Codes(dict[Any, int]):

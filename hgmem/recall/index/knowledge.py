@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hgmem.graph import Link, Node
-from hgmem.recall.index.arrays import Column, Packed, Table
+from hgmem.recall.index.arrays import Column, Table
 from hgmem.recall.index.lookups import Multimap, RowOf, hashed
+from hgmem.recall.index.packed import Packed
 from hgmem.text import words
 
 LABELS = ("Entity", "Event", "Fact", "Preference", "Episode", "Summary", "Profile")

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from hgmem.filters import Where
 from hgmem.graph import Link
-from hgmem.recall.index.arrays import Column, Columns, Mask, Packed, Rows, Table, runs
+from hgmem.recall.index.arrays import Column, Columns, Mask, Rows, Table, runs
 from hgmem.recall.index.blobs import Blobs, Details
 from hgmem.recall.index.encoding import HEADER, Floats, Values
 from hgmem.recall.index.facets import Facets
 from hgmem.recall.index.lookups import Multimap, Names, RowOf
+from hgmem.recall.index.packed import Packed
 from hgmem.recall.index.postings import Postings
 from hgmem.recall.index.vectors import Vectors
 from hgmem.text import language

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from hgmem.recall.index.arrays import Column, Packed, Rows, Table
+from hgmem.recall.index.arrays import Column, Rows, Table
+from hgmem.recall.index.packed import Packed
 
 _REMEMBERED = 20_000
 

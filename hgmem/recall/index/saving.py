@@ -55,10 +55,10 @@ def write(file: BinaryIO, note: bytes, columns: Mapping[str, Column]) -> None:
         values = column.values
         width = values.itemsize * int(np.prod(values.shape[1:]))
         extents[name] = _Extent(offset, len(values), len(values) * 17 // 16 + 1024, values.nbytes)
-        data = values.reshape(-1).view(np.uint8).data
         file.seek(offset)
-        file.write(data)
-        checksum.update(data)
+        for data in column.chunks():
+            file.write(data)
+            checksum.update(data)
         offset += -(-extents[name].room * width // _ALIGNMENT) * _ALIGNMENT
     sealed = int(os.fstat(file.fileno()).st_mtime) // 2 * 2 - 2  # in the past, so that any later write changes it
     manifest = msgspec.msgpack.encode(_Manifest(note, extents, checksum.intdigest(), sealed))

@@ -19,6 +19,7 @@ from hgmem.recall.feedback import Lesson
 from hgmem.recall.index import intake, knowledge, saving
 from hgmem.recall.index.arrays import Column
 from hgmem.recall.index.log import Log, Totals
+from hgmem.recall.index.spool import Room, spooling
 from hgmem.recall.query.understanding import understand
 from hgmem.recall.ranking import Scorer
 from hgmem.recall.request import Request
@@ -46,8 +47,10 @@ class _Note:
 class Index:
     """Any number of threads may search it at once, but none during `sync`."""
 
-    def __init__(self, user_id: str, embedder: Embedder, reranker: CrossEncoder | None = None) -> None:
-        self.user_id = user_id
+    def __init__(
+        self, user_id: str, embedder: Embedder, reranker: CrossEncoder | None = None, room: Room | None = None
+    ) -> None:
+        self.user_id, self._room = user_id, room
         self.rankers: Mapping[str, ranker.Ranker] = ranker.shipped()
         self.embedder, self._reranker = embedder, reranker
         self.log: Log
@@ -154,7 +157,7 @@ class Index:
         for id_ in deleted:
             self.knowledge.delete(id_)
             self.habits.delete(id_)
-        with _collector_paused():
+        with _collector_paused(), spooling(self._room):
             self._changes += len(deleted) + intake.put(self.log, view.scan("Message", since))
             for label in knowledge.LABELS:
                 self._changes += self.knowledge.put(view.scan(label, since))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hgmem.recall.index.arrays import Column, Columns, Rows, Table
 from hgmem.recall.index.encoding import Floats, quantised
+from hgmem.recall.index.spool import Spool
 
 Distances = NDArray[np.uint8]
 
@@ -29,7 +30,7 @@ class Vectors(Table):
     """
 
     def __init__(self, dimension: int) -> None:
-        self.rows, self._lengths = Column(np.int8, dimension), Column(np.float32)
+        self.rows, self._lengths = Spool(np.int8, dimension), Column(np.float32)
         self._signs = Columns({word: Column(np.uint64) for word in range(-(-dimension // 64))})
         self._centre = Column(np.float32, dimension)
 
