@@ -51,10 +51,11 @@ class Subject:
             "context": (lambda turn: memory.context(self._question(turn), user), 24),
             "add, then search": (self._add_and_search, 24),
             "profile": (lambda _: memory.profile(user), 12),
-            "add, then Cypher": (self._add_and_cypher, 5),
+            "first Cypher of a new Memory": (self._first_cypher, 2),
+            "add, then Cypher": (self._add_and_cypher, 9),
             "forget(scrub=False)": (self._forget, 16),
             "forget(scrub=False), then search": (self._forget_and_search, 16),
-            f"ingest of {_INGESTED} messages": (self._ingest, 3),
+            f"ingest of {_INGESTED} messages": (self._ingest, 9),
         }
 
     def _question(self, turn: int) -> str:
@@ -67,6 +68,10 @@ class Subject:
     def _first(self, turn: int) -> None:
         with hgmem.Memory(self._db, embedder=self._models) as memory:
             memory.search(self._question(turn), self._user)
+
+    def _first_cypher(self, turn: int) -> None:
+        with opened(self._db) as memory:
+            memory.cypher(_CYPHER, user_id=self._user)
 
     def _add(self, turn: int) -> None:
         said = ("I love thing{}.", "I went to Town{0} with Guest{0} yesterday.", "My favourite kind is thing{}.")
@@ -95,12 +100,13 @@ class Subject:
         self._memory.add(list(stand_ins.history(start, start + _INGESTED)), self._user)
 
 
-def filled(path: Path, size: int) -> Path:
+def filled(folder: Path, size: int) -> Path:
     """A store with that much history. One that is there already is used, or finished."""
+    path = folder / f"{size}.hgmem"
     with opened(str(path)) as memory:
-        held = memory.stats(_user(size))["Message"] if memory.users() else 0
+        held = memory.stats(user_of(size))["Message"] if memory.users() else 0
         for start in range(held, size, _BATCH):
-            memory.add(list(stand_ins.history(start, min(start + _BATCH, size))), _user(size))
+            memory.add(list(stand_ins.history(start, min(start + _BATCH, size))), user_of(size))
     return path
 
 
@@ -112,15 +118,15 @@ def subject(source: Path, folder: Path, neo4j: str | None, size: int) -> Iterato
         if neo4j:
             with opened(str(source)) as original:
                 original.copy(memory, replace=True)
-        memory.warm(_user(size))
-        yield Subject(memory, db, _user(size), size)
+        memory.warm(user_of(size))
+        yield Subject(memory, db, user_of(size), size)
 
 
 def run(folder: Path, kept: Path, neo4j: str | None, size: int) -> None:
     from timing import seconds, show
 
     sizes = SMALL, size
-    sources = [filled(kept / f"{count}.hgmem", count) for count in sizes]
+    sources = [filled(kept, count) for count in sizes]
     with subject(sources[0], folder, neo4j, SMALL) as small, subject(sources[1], folder, neo4j, size) as large:
         for what, path in {} if neo4j else {"store": sources[1], "index": folder / f"copy-{size}.hgmem-index"}.items():
             used = sum(512 * file.stat().st_blocks for file in (path, *path.glob("*")))
@@ -132,7 +138,7 @@ def run(folder: Path, kept: Path, neo4j: str | None, size: int) -> None:
         show("peak memory of a cold search", large.peak / 1e6, "MB", small.peak / 1e6, f"that at {SMALL:,}")
 
 
-def _user(size: int) -> str:
+def user_of(size: int) -> str:
     """The same for every large size, so that a copy of one kept store can be the start of a larger."""
     return "benchmark-small" if size == SMALL else "benchmark-large"
 
