@@ -50,6 +50,7 @@ class Subject:
             ),
             "context": (lambda turn: memory.context(self._question(turn), user), 24),
             "add, then search": (self._add_and_search, 24),
+            "backdated add": (self._backdate, 15),
             "profile": (lambda _: memory.profile(user), 12),
             "first Cypher of a new Memory": (self._first_cypher, 2),
             "add, then Cypher": (self._add_and_cypher, 9),
@@ -73,10 +74,15 @@ class Subject:
         with opened(self._db) as memory:
             memory.cypher(_CYPHER, user_id=self._user)
 
-    def _add(self, turn: int) -> None:
+    def _add(self, turn: int, after: int = 0) -> None:
+        """A statement, in today's conversation or just after an earlier message."""
         said = ("I love thing{}.", "I went to Town{0} with Guest{0} yesterday.", "My favourite kind is thing{}.")
-        at = next(stand_ins.history(self._size, self._size + 1))["at"]
-        self._memory.add(said[turn % 3].format(turn), self._user, conversation="today", at=at)
+        [near] = stand_ins.history(after or self._size, (after or self._size) + 1)
+        conversation = near["conversation"] if after else "today"
+        self._memory.add(said[turn % 3].format(turn), self._user, conversation=conversation, at=near["at"])
+
+    def _backdate(self, turn: int) -> None:
+        self._add(2000 + turn, after=50 + 100 * turn)
 
     def _add_and_search(self, turn: int) -> None:
         self._add(turn)

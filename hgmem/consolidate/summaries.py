@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from hgmem import schema
-from hgmem.consolidate import log, months, profiles, recutting, topics, written
+from hgmem.consolidate import log, months, profiles, recutting, references, topics, written
 from hgmem.consolidate.draft import Draft
 from hgmem.consolidate.episodes import Stretch, contents_of, episode
 from hgmem.consolidate.turns import Turn
@@ -44,6 +44,7 @@ def revise(
     untrue = {(link.other, link.text) for node in withdrawn for link in node.links if link.type == "EVIDENCE"}
     for id_ in old:
         draft.delete(id_)
+    reviser.resolver.prefetch(references.keys_of(turn for stretch in stretches for turn in stretch.turns))
     after = {}
     for stretch in stretches:
         node = episode(draft, stretch, reviser.resolver, untrue)

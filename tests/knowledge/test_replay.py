@@ -74,6 +74,21 @@ def test_a_change_reads_none_of_the_history_that_is_closed(script, shared, monke
     assert len(told.items(held=False)) == 79
 
 
+def test_the_names_of_an_episode_are_not_read_one_by_one(script, shared, monkeypatch):
+    (memory, users), calls, get = shared, [], view.SqliteView.get
+    monkeypatch.setattr(view.SqliteView, "get", lambda own, ids: calls.append(ids) or get(own, ids))
+
+    def reads(count):
+        user_id = next(users)
+        for number in range(count):
+            calls.clear()
+            line = fact("works_at", f"Firm{number}:organisation", additional=True)
+            memory.add([script.message(line, at=START + timedelta(minutes=number))], user_id)
+        return len(calls)
+
+    assert reads(12) <= reads(3)
+
+
 def _meddle(told, stored, chance):
     memory, user_id = told.memory, told.user_id
     items = [node["id"] for node in told.nodes("Fact", "Preference", "Event") if node.get("correction") != "corrected"]
