@@ -220,7 +220,8 @@ class Ingest:
         owned = self._engine.revise(user_id, job) if ledger.arrived and me else bool(ledger.owners)
         self._engine.indexes.grown(user_id, account.added)
         names = [name for name, _ in account.speakers.most_common()]
-        speakers = ", ".join(names[:_SPEAKERS_LISTED]) + (", ..." if len(names) > _SPEAKERS_LISTED else "")
+        more = len(names[_SPEAKERS_LISTED:])
+        speakers = ", ".join(names[:_SPEAKERS_LISTED]) + (f" and {more:,} more" if more else "")
         problems, notes = [], []
         if me and not self._speaks(account):
             message = f"Nobody called {me!r} speaks here. Run this again with `me` (--me) set to one of: {speakers}."

@@ -40,7 +40,7 @@ def test_a_killed_worker_changes_nothing(empty_neo4j, tmp_path):
         dask("scheduler", "--port", 0, "--scheduler-file", file),
         dask(*worker, "doomed") as doomed,
         dask(*worker, "spared"),
-        distributed.Client(scheduler_file=str(file), set_as_default=False) as client,
+        distributed.Client(scheduler_file=str(file), set_as_default=False, timeout=120) as client,
         Memory(**empty_neo4j) as memory,
         ThreadPoolExecutor(1) as pool,
     ):
