@@ -38,5 +38,6 @@ def _agrees(pronoun: str, mention: Mention) -> bool:
     if pronoun in ("he", "him", "his", "she", "her", "hes", "shes"):
         return mention.kind in ("person", "pet")
     if pronoun in ("they", "them", "their", "those", "these"):
-        return mention.kind == "organisation" or mention.text.endswith(("s", "en")) or mention.kind == "work"
-    return mention.kind != "person" or pronoun not in ("it", "its", "that", "this", "there")
+        plural = mention.text.endswith(("s", "en")) and mention.kind != "place"
+        return plural or mention.kind in ("organisation", "work")
+    return mention.kind != "person"

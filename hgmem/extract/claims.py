@@ -8,29 +8,35 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from hgmem.extract import ties, wording
+from hgmem.extract import ties, trust, wording
 from hgmem.extract.clauses import ClauseView
 from hgmem.extract.mentions import TIES
 from hgmem.extract.restating import restate
 from hgmem.extract.tags import TASTES, Mark
 from hgmem.extract.tidying import tidied
 from hgmem.extract.wording import Wording, article
-from hgmem.records import Claim
+from hgmem.records import Claim, Mention
 
-_RESOLVED = 0.9  # how far a pronoun's antecedent is trusted
-_FLEETING = 0.15  # importance
-_LEAST_TASTE = 0.42  # since even a doubtful preference shapes advice
+_FLEETING, _MIDDLING = 0.15, 0.5  # importance
+_LEAST_TASTE = 0.42  # confidence, since even a doubtful preference shapes advice
 _TERSE = 6  # words
-_DOUBTFUL = 0.4
+_CLEAR = 0.3
 _KINDS = {"taste": "taste", "rule": "constraint", "instruction": "instruction"}
 _STATUSES = {"moved": "moved", "off": "cancelled"}
 _POLARITIES = {"likes": "like", "dislikes": "dislike"}
 _LITERAL = ("name", "age", "birthday", "marital_status")  # their objects are no entities
 _LIST_GAP = re.compile(r"(?:,? (?:and|or|nor|&) |, ?|/)(?:(?:an?|the|my|some) )?", re.I)
+_OWN_COMPLEMENT = re.compile(r" (?:an?|the|my|our|is|was)\b", re.I)
+_OF_THE_MOMENT = re.compile(r"\b(?:right now|to(?:day|night))\b", re.I)
 _DENIED = re.compile(r"(?:not|n'?t|no longer)\b", re.I)
 _AVERSION = re.compile(r"\b(?:afraid|scared|hated?|disliked?|allergic)\b", re.I)
 _EXCEPT = r"except(?: for)?|(?:all|any\w*|every\w*) (?:\w+ )?(?:but|other than)"
 _FAVOURITE = re.compile(r"(?<!least )\bfav\w* (?:(?:kind|type|sort) of )?(\w+)", re.I)
+
+
+def _unclear(mark: Mark, words: str) -> bool:
+    """One word of which the tagger is this unsure is mostly a piece of a name, or no noun at all."""
+    return mark.clarity < _CLEAR and " " not in words
 
 
 class ClaimBuilder:
@@ -41,12 +47,27 @@ class ClaimBuilder:
         for claim in self._by_layer():
             if claim.predicate == "name" and not claim.subject and claim.value == self._passage.message.speaker:
                 continue
-            # A few words with no name among them seldom make sense alone.
-            named = claim.subject or any(mention.kind != "concept" for mention in claim.about)
-            terse = not named and len(claim.text.split()) <= _TERSE and claim.importance < 0.6
-            fleeting = not named and claim.importance < _FLEETING
-            trust = 0.7 if fleeting else 0.85 if terse else 1
-            yield replace(claim, confidence=round(claim.confidence * trust, 2))
+            yield replace(claim, confidence=round(claim.confidence * self._trust(claim), 2))
+
+    def _trust(self, claim: Claim) -> float:
+        if claim.layer == "fact" and claim.importance < _MIDDLING and _OF_THE_MOMENT.search(self._view.source()):
+            return trust.WEAK
+        if claim.subject and self._of_a_public_figure(claim, claim.subject):
+            return trust.WEAK
+        if claim.subject or any(mention.kind != "concept" for mention in claim.about):
+            return 1
+        if claim.importance < _FLEETING or (claim.kind == "taste" and self._of_something_unsaid(claim)):
+            return trust.WEAK
+        return trust.SLIGHT if len(claim.text.split()) <= _TERSE and claim.importance < _MIDDLING else 1
+
+    def _of_a_public_figure(self, claim: Claim, subject: Mention) -> bool:
+        """What a painter or a hero does is seldom a memory of the speaker's."""
+        stranger = subject.kind in ("person", "work") and not subject.relation and not self._view.personal
+        return stranger and claim.layer != "event" and claim.area in ("arts", "games") and claim.importance < _MIDDLING
+
+    def _of_something_unsaid(self, claim: Claim) -> bool:
+        """Whose music is meant in "I love the music" was said earlier. "I love the outdoors" lasts, and needs none."""
+        return claim.text.endswith(f" the {claim.value}") and claim.importance < 0.65
 
     def _by_layer(self) -> Iterator[Claim]:
         view, layer = self._view, self._clause.layer
@@ -84,9 +105,9 @@ class ClaimBuilder:
         yield from self._worded(replace(event, status=status, attribute=view.words(key).lower()))
         if self._clause.layer == "event" and self._clause.stance != "not":
             yield from (
-                self._templated(mark, 0.85 if self._clause.importance >= 0.4 else 0.6)
+                self._templated(mark, trust.SLIGHT if self._clause.importance >= 0.4 else trust.DOUBTFUL)
                 for mark in view.objects
-                if mark is not visit and not view.after("had(?: an?)?", mark)
+                if mark is not visit and not view.after("had(?: an?)?", mark) and not view.is_over(mark)
             )
             if key and (value := view.with_role("value")):
                 yield self._attribute(key, value)
@@ -94,16 +115,14 @@ class ClaimBuilder:
     def _statements(self) -> Iterator[Claim]:
         """A claim for each object. The first, and those listed with it, keep the clause's own words."""
         view = self._view
-        listed = view.objects[:1]
-        for last, mark in pairwise(view.objects):
-            alike = (last.role, last.sign) == (mark.role, mark.sign)
-            if last is listed[-1] and alike and _LIST_GAP.fullmatch(view.text, last.end, mark.start):
-                listed.append(mark)
-        divisible = len(listed) == 1 or not view.after("are|were", listed[0])
+        listed = self._listed()
+        as_subject = view.text.startswith((" are ", " were "), listed[-1].end)
+        divisible = len(listed) == 1 or not (as_subject or view.after("are|were", listed[0]))
         for mark in view.objects:
             claim, said = self._stated(mark), None
             if mark in listed and divisible and not view.holder(mark) and mark.role != "name" and mark.sureness >= 0.3:
-                others = [(listed[0].start, mark.start, ""), (mark.end, listed[-1].end, "")]
+                both = view.after("both|either", listed[0]) if len(listed) > 1 else None
+                others = [(both.start() if both else listed[0].start, mark.start, ""), (mark.end, listed[-1].end, "")]
                 said = restate(view, *(edit for edit in others if edit[0] < edit[1]))
             # "Liquorice is vile" does not say who thinks so.
             if said and not said.vague and (said.personal or view.subject or claim.kind != "taste"):
@@ -111,11 +130,24 @@ class ClaimBuilder:
             elif mark in listed and (
                 said or view.bare or not divisible or mark.kind != "thing" or claim.layer == "fact"
             ):
-                yield self._templated(mark, 0.6 if said and said.vague else 1)
+                yield self._templated(mark, trust.DOUBTFUL if said and said.vague else 1)
             elif mark not in listed and (mark.role, mark.sign) != (listed[0].role, listed[0].sign):
                 yield self._templated(mark)
             elif self._clause.layer != "instruction" and not view.after("to|over|than|instead of", mark):
-                yield self._templated(mark, 0.6)
+                yield self._templated(mark, trust.DOUBTFUL)
+
+    def _listed(self) -> list[Mark]:
+        """The first object, and those that could each take its place in the clause."""
+        view = self._view
+        listed = view.objects[:1]
+        for last, mark in pairwise(view.objects):
+            alike = (last.role, last.sign) == (mark.role, mark.sign)
+            if last is listed[-1] and alike and _LIST_GAP.fullmatch(view.text, last.end, mark.start):
+                listed.append(mark)
+        # Not so of "between tea and coffee", "Houston, Texas" or "the beach and tanning my skin".
+        address = len(listed) == 2 and view.text[listed[0].end : listed[1].start] == ", " and listed[0].kind == "place"
+        goes_on = _OWN_COMPLEMENT.match(view.text, listed[-1].end, view.clause.end)
+        return listed[:1] if address or goes_on or view.after("between", listed[0]) else listed
 
     def _general(self) -> Iterator[Claim]:
         key, value = self._view.with_role("key"), self._view.with_role("value")
@@ -154,6 +186,8 @@ class ClaimBuilder:
             return replace(claim, attribute=referent.role)  # somebody else's tie
         if (count := view.with_role("value")) and len(view.objects) == 1 and 0 <= mark.start - count.end <= 12:
             return replace(claim, attribute=f"number of {view.words(mark).lower()}", value=view.words(count))
+        if mark.role == "owns" and mark.kind == "product" and view.after(r"driv(?:e|es|ing) an?(?: \w+)?", mark):
+            return replace(claim, attribute="car")  # by which "I sold my car" finds it
         one = self._passage.ontology.predicates[mark.role].cardinality == "one"
         if ends and one and mark.kind == "thing" and view.after("my|our", mark):
             return replace(claim, value="", object=None)  # "I quit my job" ends whichever it was
@@ -179,13 +213,16 @@ class ClaimBuilder:
             attribute=f"favourite {category.lower()}" if category and claim.predicate == "likes" else "",
         )
 
-    def _templated(self, mark: Mark, trust: float = 1) -> Claim:
+    def _templated(self, mark: Mark, factor: float = 1) -> Claim:
         """An object's claim in the ontology's words, where the clause's own say more or cannot be used."""
         claim = self._stated(mark)
         text = self._template(claim, mark)
         if claim.ends and not text.startswith("'s"):
             text = re.sub(r"^no longer is\b", "is no longer", "no longer " + text)
-        return replace(claim, text=text, confidence=round(trust * claim.confidence * mark.sureness**0.5, 2))
+        needs_object = self._passage.ontology.predicates[mark.role].objects and not claim.ends  # "uses 3.2.1"
+        if _unclear(mark, claim.value) if claim.object else needs_object:
+            factor = trust.DOUBTFUL
+        return replace(claim, text=text, confidence=round(factor * claim.confidence * mark.sureness, 2))
 
     def _template(self, claim: Claim, mark: Mark) -> str:
         view, referent, ontology = self._view, self._view.referent(mark), self._passage.ontology
@@ -196,16 +233,11 @@ class ClaimBuilder:
             return ontology.worded(mark.role, claim.value)
         name = claim.object.name if claim.object and claim.object.kind != "concept" else view.words(mark)
         name = referent.words if referent and mark.kind == "thing" else name or view.words(mark)
-        if mark.role == "occupation" or view.after(r"an?(?: [\w-]+)?", mark):
-            name = article(name) + name
-        elif (
-            mark.kind in ("thing", "project")
-            and mark.role not in ("health", "does")
-            and (owned := view.after("my|our|(the)", mark))
-        ):
-            name = ("the " if owned[1] else "their ") + name
-        if mark.role == "does" and claim.area == "games":
-            return f"plays {name}"
+        if mark.role == "does":
+            return wording.of_pastime(name, played=claim.area == "games" or view.played(mark))
+        if mark.role == "health" and not claim.ends and view.after("my", mark) and self._clause.layer == "event":
+            return f"has had trouble with their {name}"
+        name = self._determiner(mark, name) + name
         if claim.ends and not claim.value:
             return f"has {name}"
         if claim.attribute.startswith("favourite"):
@@ -214,6 +246,14 @@ class ClaimBuilder:
             allergy = "allerg" in (self._passage.question + view.text[self._clause.start : self._clause.end]).lower()
             return f"is allergic to {name}" if allergy else f"avoids {name}"
         return ontology.worded(claim.predicate, name)
+
+    def _determiner(self, mark: Mark, name: str) -> str:
+        if mark.role in ("occupation", "is") or self._view.after(r"an?(?: [\w-]+)?", mark):
+            return "" if wording.is_plural(name) else article(name)
+        if mark.kind in ("thing", "project") and mark.role != "health":
+            owned = self._view.after("my|our|(the)", mark)
+            return "" if not owned else "the " if owned[1] else "their "
+        return ""
 
     def _about(self, mark: Mark | None) -> Claim:
         """The base claim, with this as its object."""
@@ -239,7 +279,7 @@ class ClaimBuilder:
             "",
             subject,
             tuple(dict.fromkeys(mention for mention in about if mention != subject)),
-            confidence=round(clause.confidence * (_RESOLVED if any(map(view.reaches_out, view.marks)) else 1), 2),
+            confidence=round(clause.confidence * (trust.BORROWED if any(map(view.reaches_out, view.marks)) else 1), 2),
             span=(clause.start, clause.end),
             from_previous=view.borrows,
             importance=clause.importance,
@@ -252,12 +292,14 @@ class ClaimBuilder:
         elif claim.text:
             yield claim
         elif len((words := self._view.source()).split()) > 2:
-            confidence = claim.confidence if len(words.split()) > 5 else min(claim.confidence, _DOUBTFUL)
-            yield replace(claim, text=wording.quoted(words).text, subject=None, confidence=confidence)
+            said = wording.of_noun_phrase(self._view.parsed(words)) or wording.quoted(words)
+            whole = len(words.split()) > 5 and self._view.personal
+            confidence = claim.confidence if whole else min(claim.confidence, trust.VAGUE)
+            yield replace(claim, text=said.text, subject=None, confidence=confidence)
 
     def _with_text(self, claim: Claim, said: Wording) -> Claim:
         if said.vague:
-            claim = replace(claim, confidence=min(claim.confidence, _DOUBTFUL))
+            claim = replace(claim, confidence=min(claim.confidence, trust.VAGUE))
         if said.standalone and not (said.personal or claim.subject) and self._passage.message.role == "person":
             return replace(claim, text="says " + said.text, standalone=False)
         if claim.subject and not said.standalone and not said.of_subject:  # it follows the speaker's name

@@ -15,6 +15,7 @@ from hgmem.extract.wording import Sentence, Voices
 from hgmem.ontology import Ontology
 from hgmem.records import Mention, Message
 from hgmem.text.dates import DateSpan
+from hgmem.text.sentences import sentences
 
 Edit = tuple[int, int, str]
 
@@ -24,6 +25,10 @@ _WITH_SPEAKER = re.compile(r"\b(?:and (?:i|me)|me and|me|us)\b", re.I)
 _APPOSED = re.compile(r"(?:,| \() ?(?:\d+, )?(?:who is |who's )?(?:(?:an?|the|my|our) (?:[\w-]+ ){0,3})?", re.I)
 _GOES_ON = re.compile(r",? (?:and|but) |, ")
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|we|my|our|me|us|mine)\b", re.I)
+_FOR_A_WHILE = re.compile(r"\b(?:for|over) (?:[\w-]+ ){1,3}?(?:week|month|year|summer|winter|term|semester)s?\b", re.I)
+_PLAYS = re.compile(r"\bplay(?:s|ed|ing)?\b", re.I)
+_SOMEBODY = re.compile(r"s?he\b", re.I)
+_WHO = re.compile(r",? who\b", re.I)
 _CONTRACTED = re.compile(r"'?(s|re|ll|ve)\b( (?:been|got|had)\b)?")
 _CONTRACTIONS = {"s": "is", "re": "are", "ll": "will", "ve": "have"}
 
@@ -46,6 +51,10 @@ class Passage:
     ontology: Ontology
     parser: Parser
 
+    @cached_property
+    def sentences(self) -> list[tuple[int, int]]:
+        return sentences(self.text)
+
 
 class ClauseView:
     def __init__(self, passage: Passage, clause: Clause, before: ClauseView | None) -> None:
@@ -57,10 +66,11 @@ class ClauseView:
     @cached_property
     def objects(self) -> list[Mark]:
         """In "The office is in Basel" nobody is said to live anywhere."""
-        marks = [mark for mark in self.marks if mark.role in self.passage.ontology.predicates]
+        predicates = self.passage.ontology.predicates
+        marks = [mark for mark in self.marks if mark.role in predicates and not self._addresses(mark)]
         if self.clause.layer in TASTES:
             return marks
-        impersonal = self.clause.subject_at is not None and not (self._personal or self.with_role("subj"))
+        impersonal = self.clause.subject_at is not None and not (self.personal or self.with_role("subj"))
         if (
             impersonal
             and self._subject_mark not in marks
@@ -69,8 +79,16 @@ class ClauseView:
             marks = [mark for mark in marks if mark.role not in _OF_PEOPLE]
         return [mark for mark in marks if mark.sureness >= 0.5]
 
+    def _addresses(self, mark: Mark) -> bool:
+        """Whether it is the listener's name, tacked on at the end: "I study law Ida"."""
+        listener, before = self.passage.voices.listener.casefold().split()[:1], self.text[: mark.start]
+        apart = before.endswith(", ") or any(
+            other.end + 1 == mark.start for other in self.marks if other.kind == "thing"
+        )
+        return apart and mark.end == self.clause.end and [self.words(mark).casefold()] == listener
+
     @cached_property
-    def _personal(self) -> bool:
+    def personal(self) -> bool:
         return bool(_FIRST_PERSON.search(self.text, self.clause.start, self.clause.end))
 
     @property
@@ -97,11 +115,17 @@ class ClauseView:
         """Whether the mark comes straight after these words."""
         return re.compile(rf"\b(?:{pattern}) $", re.I).search(self.text, max(mark.start - 40, 0), mark.start)
 
+    def played(self, mark: Mark) -> bool:
+        return bool(_PLAYS.search(self.text, self.clause.start, mark.start))
+
     @property
     def self_contained(self) -> bool:
         """It is known whom it is about, and what each pronoun that it needs stands for."""
         if self.subject and self.subject.tie and not self.subject.identified:
             return False  # a friend's brother, or the listener's
+        at = self.clause.subject_at
+        if at is not None and self.subject is None and not self.personal and _SOMEBODY.match(self.text, at):
+            return False
         return all(mark in self.passage.antecedents for mark in self.marks if mark.kind == "pronoun")
 
     @property
@@ -145,6 +169,10 @@ class ClauseView:
             if name.kind == "person" and name.role != "name" and _APPOSED.fullmatch(self.text, name.end, mark.start):
                 return self.passage.referents[name].mention
         found = self.passage.referents
+        for name in self.marks if mark.role not in TIES.values() else ():
+            relative = name.kind == "person" and name in found and _WHO.match(self.text, name.end, mark.start)
+            if relative and not _FIRST_PERSON.search(self.text, name.end, mark.start):
+                return found[name].mention
         subject = found.get(self._subject_mark) if self._subject_mark and mark.role not in TIES.values() else None
         tie = next(
             (one for one in self.objects if one.role in TIES.values() and subject and found.get(one) == subject), None
@@ -169,11 +197,24 @@ class ClauseView:
     @cached_property
     def date(self) -> DateSpan | None:
         passage, clause = self.passage, self.clause
-        if (when := timing.date_of(clause, passage.clauses, passage.dates, self.text)) is None:
+        if (when := timing.date_of(clause, passage.clauses, passage.dates, self.text, passage.sentences)) is None:
             return None
         happened = clause.layer == "event"
         past_tense = happened and when.past != when.future and self.parsed(self.source()).past_tense
         return timing.settle(when, self.text, passage.message.at, ahead=not happened, past_tense=past_tense)
+
+    def is_over(self, mark: Mark) -> bool:
+        """Whether a home or a job is told of as a stretch of the past, and not as begun: "I had a spell at Acme"."""
+        if (
+            self.passage.ontology.predicates[mark.role].cardinality != "one"
+            or mark.sign
+            or not self.after("at|in", mark)
+        ):
+            return False
+        doc = self.parsed(self.source()).doc
+        verb = next(token for token in doc if token.dep_ == "ROOT")
+        spell = verb.lower_ in ("had", "did", "was", "were") or _FOR_A_WHILE.search(doc.text)
+        return verb.tag_ == "VBD" and bool(spell)
 
     def parsed(self, words: str) -> Sentence:
         past = self.clause.layer in ("event", "decision") or self.clause.stance == "past"
@@ -200,6 +241,8 @@ class ClauseView:
 
     def _spelt_out(self, mark: Mark) -> Edit:
         words = self.text[mark.start : mark.end]
+        if self._addresses(mark):
+            return mark.start, mark.end, ""
         if mark.kind != "pronoun" or not self.reaches_out(mark):
             return mark.start, mark.end, kept(words) if mark.kind in _NAMED else words
         name, word = self.passage.antecedents[mark], words.lower()

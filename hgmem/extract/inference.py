@@ -6,15 +6,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hgmem.extract import timing, wording
+from hgmem.extract import timing, trust, wording
 from hgmem.extract.clauses import Passage
-from hgmem.records import Claim
-from hgmem.text.sentences import sentences
+from hgmem.extract.tags import Mark
+from hgmem.records import CONFIDENT, Claim
 
-_MINE = re.compile(r"\b(?:my|our) (?:own |new |old |current |[\d.]+ )?$", re.I)
-_SERVICE = re.compile(r" (?:account|app|subscription|server|cluster|config|setup|instance)\b", re.I)
+_MINE = re.compile(r"\b(?:my|our) (?:own |new |old |current |[$\d.,]+ )?$", re.I)
+_SERVICE = re.compile(r"\b(?:account|app|subscription|server|cluster|config|setup|instance)\b", re.I)
 _NOT_TOLD = re.compile(r"\?|n't\b|\bnever\b")
-_PLAYING = re.compile(r"\b(?:play|playing|doing) (?:some |the )?$", re.I)
+_PLAYING = re.compile(r"\bplay(?:ing)? (?:some |the )?$", re.I)
+_CLEAR = 0.4
+_OF_BELONGINGS = ("owns", "uses", "works_on")
+_OF_PASTIMES = ("sport", "arts", "games", "leisure")
 
 
 def implied(passage: Passage, claims: list[Claim]) -> list[Claim]:
@@ -23,79 +26,77 @@ def implied(passage: Passage, claims: list[Claim]) -> list[Claim]:
 
 def _belongings(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
     """What "my Kindle" and "our billing service" say, whatever the sentence is about."""
-    text = passage.text
     stated = {
         claim.object
         for claim in claims
         if claim.predicate in passage.ontology.predicates
         and claim.predicate not in ("other", "decided", "attribute")
-        and claim.confidence >= 0.5
+        and (claim.confidence >= CONFIDENT or claim.ends)
     }
     for mark, referent in passage.referents.items():
         mention = referent.mention
-        if mark.kind not in ("product", "project") or mention in stated:
+        if mention in stated or not _MINE.search(passage.text, max(mark.start - 20, 0), mark.start):
             continue
-        modifies = mark.kind == "project" and any(other.start == mark.end + 1 for other in passage.marks)
-        if modifies or not _MINE.search(text, max(mark.start - 20, 0), mark.start):
-            continue
-        if mark.kind == "project":
-            predicate, name = "works_on", mention.name if mention.name[0].isupper() else f"their {mention.name}"
-        elif _SERVICE.match(text, mark.end):
-            predicate, name = "uses", mention.name
-        else:
-            predicate, name = "owns", mention.name
-        worded = passage.ontology.worded(predicate, name)
-        yield Claim(
-            "fact",
-            worded,
-            None,
-            (mention,),
-            predicate,
-            mention.name,
-            object=mention,
-            confidence=0.65,
-            span=mention.span,
-        )
+        if predicate := _held_as(mark, passage):
+            common = mention.kind in ("project", "concept") and not mention.name[0].isupper()
+            name = mention.name
+            if common and predicate != "owns":
+                name = f"their {name}"
+            elif common and not wording.is_plural(name):
+                name = wording.article(name) + name
+            yield Claim(
+                "fact",
+                passage.ontology.worded(predicate, name),
+                about=(mention,),
+                predicate=predicate,
+                value=mention.name,
+                object=mention,
+                confidence=trust.IMPLIED if mark.clarity >= _CLEAR or predicate == "uses" else trust.UNCLEARLY_IMPLIED,
+                span=mention.span,
+            )
+
+
+def _held_as(mark: Mark, passage: Passage) -> str:
+    """Not all that is "mine" belongs to me, so a common noun needs the tagger's support too."""
+    following = passage.text[mark.end : mark.end + 15].partition(" ")[2].partition(" ")[0]
+    service = _SERVICE.search(f"{passage.text[mark.start : mark.end]} {following}")
+    if mark.kind == "product" or (mark.kind == "org" and service):
+        return "uses" if service else "owns"
+    if any(other.start == mark.end + 1 for other in passage.marks):  # it only describes the next noun
+        return ""
+    if mark.kind == "project":
+        return "works_on"
+    role = mark.role or mark.hint
+    return role if mark.kind == "thing" and role in _OF_BELONGINGS and mark.sign != "-" else ""
 
 
 def _pastimes(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
     """People do the sport that they love. They mostly like what they do for a hobby, but have not said so."""
+    done = {claim.object for claim in claims if claim.predicate == "does" and claim.confidence >= CONFIDENT}
+    liked = {claim.object for claim in claims if claim.layer == "preference"}
     for claim in claims:
         if claim.ends or not claim.object:
             continue
-        if claim.predicate == "does":
+        if claim.predicate == "does" and claim.object not in liked:
             liking = replace(claim, layer="preference", predicate="likes", polarity="like", kind="taste", strength=0.3)
-            if not any(other.layer == "preference" and other.object == claim.object for other in claims):
-                yield replace(liking, confidence=min(claim.confidence, 0.4))
-        elif claim.predicate == "likes" and claim.area in ("sport", "arts", "games", "leisure"):
-            start, name = claim.object.span[0], claim.value.lower()
-            played = _PLAYING.search(passage.text, max(start - 20, 0), start)
-            if played or (
-                name.endswith("ing") and " " not in name and name != "going" and claim.object.kind == "concept"
-            ):
-                text = f"plays {claim.value}" if played else passage.ontology.worded("does", name)
-                yield replace(
-                    claim,
-                    layer="fact",
-                    text=text,
-                    standalone=False,
-                    predicate="does",
-                    polarity="",
-                    kind="",
-                    strength=0,
-                    attribute="",
-                )
+            yield replace(liking, confidence=min(claim.confidence, trust.VAGUE))
+        elif claim.predicate == "likes" and claim.area in _OF_PASTIMES and claim.object not in done:
+            start, name = claim.object.span[0], claim.value
+            played = bool(_PLAYING.search(passage.text, max(start - 20, 0), start))
+            if played or (re.fullmatch(r"\w{3,}ing", name) and claim.object.kind == "concept"):
+                text = wording.of_pastime(name if played else name.lower(), played=played)
+                fact = replace(claim, layer="fact", text=text, standalone=False, predicate="does", attribute="")
+                yield replace(fact, polarity="", kind="", strength=0)
 
 
 def _dated_remarks(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
     """Quote a sentence that has a date and gave no event, so that a question about that day can find it."""
     dated = {claim.start_at for claim in claims if claim.layer == "event"}
     message, text = passage.message, passage.text
-    cuts = sentences(text)
     for when in passage.dates:
         if when.past.bound not in ("", "since") or not dated.isdisjoint((when.past.start, when.future.start)):
             continue
-        start, end = next(span for span in cuts if span[1] > when.past.begin)
+        start, end = next(span for span in passage.sentences if span[1] > when.past.begin)
         sentence = " ".join(text[start:end].split())
         if len(sentence) < 300 and not _NOT_TOLD.search(sentence):
             date = timing.settle(when, text, message.at, ahead=False, past_tense=False)

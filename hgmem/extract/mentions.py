@@ -10,6 +10,7 @@ from itertools import pairwise
 from hgmem.extract.tags import Mark, Tags
 from hgmem.ontology import Ontology
 from hgmem.records import CONFIDENT, Mention
+from hgmem.text.words import STOP
 
 TIES = {
     "kin": "relative_of",
@@ -21,10 +22,13 @@ TIES = {
 }
 """The predicate that each kind of role word implies."""
 NAMES = ("person", "pet")
-_SHORT = 40  # words
+_SHORT, _LONG = 16, 40  # words
 _KINDS = {"org": "organisation", "thing": "concept"}
 _MINE = re.compile(r"\b(?:my|our) (?:(?!(?:and|or|with|to|of|is|in|at|for)\b)[\w-]+ ){0,3}$", re.I)
 _DETERMINED = re.compile(r"(?:\b(?:an?|the|your|ur|his|her|their|some|any|no|of)|'s|s') (?:[\w-]+ )?$", re.I)
+_WITH_ARTICLE = re.compile(r"\b(?i:an?|the) ([a-z]+)$")
+# Not a short word that joins others, as in "Rio de Janeiro" and "Attack on Titan".
+_UNCAPITALISED = re.compile(r"(?<![\w'.-])(?!(?<= )(?:[a-z]{1,2}|the|and|for|v[ao]n|de[lnr]|l[ao]s) )[a-z]+\b(?!\.\w)")
 _THEN_NAME = re.compile(r"(?:,| ?\(|'s name is|,? (?:is |who is |who's )?(?:called|named))? ?\"?", re.I)
 _THEN_ROLE = re.compile(r"(?:,| \(| is| was|'s|, who is|, who's) ?(?:my|our|an?)(?: [\w-]+){0,2} ", re.I)
 
@@ -48,20 +52,48 @@ class Referent:
 
 def salient(tags: Tags, text: str) -> list[Mark]:
     """The few nouns of a short message are what it is about. Of a long one's many, only the clear ones are kept."""
-    if len(text.split()) <= _SHORT:
-        return tags.marks
+    length = len(text.split())
     antecedents = [mark.refers for mark in tags.marks if mark.refers and not mark.borrowed]
 
     def wanted(mark: Mark) -> bool:
         confidence = max((one.confidence for one in tags.clauses if one.start <= mark.start < one.end), default=0)
         if mark.kind in ("pronoun", "-", *TIES) or any(a < mark.end and mark.start < b for a, b in antecedents):
             return True
-        if mark.role and confidence >= 0.4:
+        if (mark.role and confidence >= 0.4) or (mark.hint and _MINE.search(text, max(mark.start - 5, 0), mark.start)):
             return True
-        common = mark.kind == "thing" or (mark.kind == "project" and text[mark.start].islower())
-        return mark.clarity >= (0.5 if not common else 0.75 if confidence >= CONFIDENT else 0.93)
+        words = text[mark.start : mark.end]
+        if mark.kind == "thing" or (mark.kind == "project" and words.islower()):
+            brief = length <= _LONG or confidence >= CONFIDENT
+            return mark.clarity >= (0.15 if length <= _SHORT else 0.65 if brief else 0.93)
+        # A capital shows a name, unless it opens a sentence.
+        if words.islower() or (_opens_sentence(text, mark) and words[1:].islower() and " " not in words):
+            return mark.clarity >= 0.65 and words.lower() not in STOP
+        return mark.clarity >= (0.3 if length <= _LONG else 0.5)
 
-    return [mark for mark in tags.marks if wanted(mark)]
+    return [_common_if_unclear(mark, text) for mark in _one_role_word(tags.marks) if wanted(mark)]
+
+
+def _opens_sentence(text: str, mark: Mark) -> bool:
+    return not text[max(mark.start - 2, 0) : mark.start].strip(" .!?\n")
+
+
+def _one_role_word(marks: list[Mark]) -> list[Mark]:
+    """In "close friends", the first word only describes the second."""
+    kept: list[Mark] = []
+    for mark in marks:
+        if kept and kept[-1].kind == mark.kind in TIES and mark.start == kept[-1].end + 1:
+            first = kept.pop()
+            mark = mark if mark.role else replace(first, start=mark.start, end=mark.end)
+        kept.append(mark)
+    return kept
+
+
+def _common_if_unclear(mark: Mark, text: str) -> Mark:
+    """One word in lower case after an article, as in "on the mountain", is no name unless the tagger is sure."""
+    found = _WITH_ARTICLE.search(text, max(mark.start - 4, 0), mark.end)
+    if found and mark.kind in ("place", "org") and found.start(1) <= mark.start + 4 and mark.clarity < 0.9:
+        return replace(mark, kind="thing", start=found.start(1))
+    return mark
 
 
 def referents(text: str, marks: list[Mark], ontology: Ontology) -> dict[Mark, Referent]:
@@ -94,15 +126,16 @@ def _named(text: str, mark: Mark) -> Referent:
     name = " ".join(words.split())
     if mark.kind in (*NAMES, "place", "org", "work"):
         name = _capitalised(name)
-    elif mark.kind == "thing" and name[1:].islower() and not text[: mark.start][-2:].strip(" .!?\n"):
+    elif mark.kind == "thing" and name[1:].islower() and _opens_sentence(text, mark):
         name = name.lower()
     return Referent(Mention(words, name, _KINDS.get(mark.kind, mark.kind), span=(mark.start, mark.end)), words=name)
 
 
 def _capitalised(name: str) -> str:
-    if not name.islower():
-        return name
-    return name.upper() if len(name) <= 2 else re.sub(r"(?<![\w'])(?!(?:of|the|and) )\w", lambda m: m[0].upper(), name)
+    """Chat gives a name no capitals, or a phone gives it some: "blood Meridian"."""
+    if len(name) <= 2 and name.islower():
+        return name.upper()
+    return _UNCAPITALISED.sub(lambda match: match[0].capitalize(), name)
 
 
 def _related(text: str, mark: Mark, ontology: Ontology) -> Referent:

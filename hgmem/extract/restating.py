@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
 
 from hgmem.extract import timing, wording
 from hgmem.extract.clauses import ClauseView, Edit
+from hgmem.extract.mentions import NAMES, TIES
 from hgmem.extract.wording import Sentence, Wording
 from hgmem.text.words import STOP, split
 
@@ -18,6 +21,8 @@ _NEEDS_ITS_DATE = re.compile(
 )
 _CLAUSE_OPENS = re.compile(r"(?:[^\w\s]|\n|\b(?:and|but|so|just|also|after|since|been|yeah|lol|i|im|am))\s*$", re.I)
 _GOVERNS = re.compile(r"\b(?:after|since|about|by|from|of|before|for) $", re.I)
+_SO_FAR = re.compile(r"\bfor the (?:past|last) [\w ]+$", re.I)
+_A_MONTH = timedelta(days=27)
 _PAIRED_WITH = re.compile(r"(?:'s|'re| is| was| are| were)\b", re.I)
 
 
@@ -30,7 +35,9 @@ def restate(view: ClauseView, *edits: Edit) -> Wording | None:
         words = ("I decided to " if layer == "decision" else "I plan to ") + words.partition(" ")[2]
     sentence = view.parsed(words)
     said = _in_third_person(view, sentence, words)
-    return said and said._replace(vague=wording.dangles(sentence) or not _has_content(view))
+    nobody = not view.subject and not any(mark.kind in (*NAMES, *TIES, "pronoun") for mark in view.marks)
+    dangles = wording.dangles(sentence) or (nobody and sentence.has("he", "him", "his", "she", "her"))
+    return said and said._replace(vague=dangles or not _has_content(view))
 
 
 def _has_content(view: ClauseView) -> bool:
@@ -75,12 +82,17 @@ def _date_edits(view: ClauseView) -> Iterator[Edit]:
     phrase, dated = text[date.begin : date.stop], clause.layer in ("event", "plan")
     if not timing.is_relative(phrase) or (not dated and re.search(r"day\b", phrase)):  # "swims on Monday"
         return
+    if any(mark.start < date.stop < mark.end for mark in view.marks):  # "this summer camp"
+        return
+    if stretch := _SO_FAR.search(text, clause.start, date.stop):
+        yield stretch.start(), date.stop, f"since {timing.absolute(replace(date, end=date.start + _A_MONTH))[1]}"
+        return
     lead = _DATE_LEAD.search(text, max(clause.start, date.begin - 30), date.begin)
     start, (preposition, name) = lead.start() if lead else date.begin, timing.absolute(date)
     needed = _NEEDS_ITS_DATE.search(text, max(start - 10, 0), start)
     if _PAIRED_WITH.match(text, date.stop) and start == clause.start:
         yield start, date.stop, name
-    elif needed or not dated:
+    elif needed or not dated or text.startswith((" or ", " of "), date.stop):
         yield start, date.stop, name if needed and not needed.lastindex else f"{preposition} {name}"
     elif not text.startswith("'s", date.stop):
         yield start, date.stop, ""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
-from hgmem.extract.mentions import TIES
+from hgmem.extract import roles, trust
+from hgmem.extract.mentions import NAMES, TIES
 from hgmem.extract.parser import Parser
 from hgmem.extract.tags import TASTES, Clause, Mark, Tags
 from hgmem.extract.tidying import is_noise, tidied
@@ -18,13 +20,15 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
 _MARGIN = 160  # characters of a run-on sentence that are parsed on each side of a clause
-_FRAGMENT = 0.6  # of its confidence
 _LONGEST = 24  # words
+_LASTING = 0.2  # importance
 _ARGUMENTS = ("dobj", "pobj", "pcomp", "attr", "acomp", "xcomp", "oprd", "dative", "prt", "agent", "prep")
 _DETAILS = ("relcl", "acl", "appos", "advcl", "npadvmod", "prep")
 _MODIFIERS = ("compound", "amod", "nmod", "nummod", "poss", "det", "punct")
 _FUNCTION_WORDS = ("DET", "ADP", "CCONJ", "SCONJ", "PRON", "PART", "AUX", "PUNCT", "SPACE")
 _NOUNS = ("NOUN", "PROPN", "NUM")
+_FINITE = ("VBZ", "VBD", "VBP", "MD")
+_TRANSITIVE = re.compile(r"(?:play|watch)(?:s|es|ed|ing)?|did|met|(?:advis|suggest|recommend|mention)ed", re.I)
 _COMMON = ("thing", "-")
 _SUBJECTS = ("nsubj", "nsubjpass")
 
@@ -47,10 +51,10 @@ def fitted(tags: Tags, text: str, parser: Parser, least: float) -> Tags:
     for (start, end), group in groupby(kept, key=lambda clause: _surroundings(clause, cuts)):
         parse = _Parse(parser.parse(text[start:end].replace("\n", " ")), start)
         for clause in group:
-            whole = parse.completed(clause, floor, starts.get(clause, end))
+            whole = parse.completed(parse.main_part(clause, marks), floor, starts.get(clause, end))
             inside = [mark for mark in marks if whole.start <= mark.start < whole.end]
             marks = sorted({*marks} - {*inside} | {*parse.whole_marks(inside, whole)}, key=lambda mark: mark.start)
-            clauses.append(whole)
+            clauses.append(parse.weighed(whole, inside))
             floor = whole.end
     return Tags(sorted(clauses, key=lambda clause: clause.start), marks)
 
@@ -97,7 +101,59 @@ def _fragment(span: Span) -> bool:
     has_subject |= (
         root.dep_ == "advcl" and root.i < root.head.i and any(t.lower_ in ("i", "we") for t in root.head.lefts)
     )
-    return root.tag_ in ("VBG", "VBN") and root.dep_ not in ("ROOT", "conj", "pcomp") and not has_subject
+    # In "Running a marathon must be hard", nobody is said to run.
+    of_anybody = not any(token.lower_ in FIRST_PERSON for token in span.doc) and any(
+        token.tag_ in _FINITE and not any(child.dep_ in _SUBJECTS for child in (*token.lefts, *token.head.lefts))
+        for token in span.doc[span.end :]
+    )
+    attached = root.dep_ not in ("ROOT", "conj", "pcomp") or (span[0].tag_ == "VBG" and of_anybody)
+    return root.tag_ in ("VBG", "VBN") and attached and not has_subject
+
+
+def _whole_sentence(span: Span) -> bool:
+    """The speaker is its subject, and it has one verb with all of that verb's arguments."""
+    subject = span[0]
+    if subject.lower_ not in ("i", "we") or subject.dep_ not in _SUBJECTS or subject.head.i >= span.end:
+        return False
+    if any(token.dep_ in ("ccomp", "parataxis") and token != subject.head for token in span):
+        return False
+    if any(token.dep_ in _SUBJECTS and token.head.i >= span.end for token in span):
+        return False
+    return not any(token.dep_ in _ARGUMENTS and span.start <= token.head.i < span.end for token in span.doc[span.end :])
+
+
+def _lacks_object(span: Span, marks: list[Mark]) -> bool:
+    """Chat leaves out what the last message named: "I've been playing for years", "we met in 2005"."""
+    verb = span.root
+    while (inner := next((one for one in verb.rights if one.dep_ == "xcomp" and one.i < span.end), None)) is not None:
+        verb = inner
+    if verb.pos_ != "VERB" or not _TRANSITIVE.fullmatch(verb.text) or any(one.dep_ == "auxpass" for one in verb.lefts):
+        return False
+    if any(mark.role not in ("", "subj") or (mark.kind in NAMES and mark.role != "subj") for mark in marks):
+        return False
+    rest = [one for one in verb.rights if one.i < span.end and one.lower_ != "lot"]
+    return all(one.dep_ in ("prep", "advmod", "advcl", "npadvmod", "punct") for one in rest)
+
+
+def _describes(token: Token, last: Token) -> bool:
+    """Whether a phrase that follows a clause is a detail of it, and not the next remark of a run-on sentence."""
+    opener = token.left_edge
+    if opener.lower_ in ("so", "its") or any(one.lower_ in ("you", "?") for one in token.subtree):
+        return False
+    if opener.tag_ in ("WDT", "WP", "WRB", "IN") or token.pos_ not in ("VERB", "AUX"):
+        return True
+    own_subject = any(child.dep_ in _SUBJECTS for child in token.lefts)
+    complete = any(child.dep_ in ("dobj", "attr", "acomp") for child in token.rights) or opener.lower_ == "it"
+    return opener.i == last.i + 1 and not (own_subject and complete)
+
+
+def _opens_remark(token: Token) -> bool:
+    """Whether another sentence runs on here: "... so I left", "..., it was fun", "... teams I am a fan"."""
+    subject = token.nbor() if token.lower_ in ("so", ",") and token.i + 1 < len(token.doc) else token
+    if subject.tag_ != "PRP" or subject.dep_ not in _SUBJECTS:
+        return False
+    copula = subject.head.pos_ == "AUX" and any(child.dep_ in ("attr", "acomp") for child in subject.head.rights)
+    return subject is not token or (copula and token.nbor(-1).pos_ in _NOUNS)
 
 
 class _Parse:
@@ -112,6 +168,20 @@ class _Parse:
 
     def _end(self, token: Token) -> int:
         return self._start(token) + len(token)
+
+    def main_part(self, clause: Clause, marks: list[Mark]) -> Clause:
+        """Of two sentences that run on as one clause, the one that has all its roles."""
+        span = self._span(clause.start, clause.end)
+        if not span or span[0].pos_ == "SCONJ" or clause.layer in ("decision", "instruction"):
+            return clause
+        places = [mark.start for mark in marks if mark.role and clause.start <= mark.start < clause.end]
+        for token in span[3:-2]:
+            if _opens_remark(token) and any(one.tag_ in _FINITE for one in self._doc[span.start : token.i]):
+                if places and min(places) > self._start(token):
+                    return replace(clause, start=self._start(token if token.tag_ == "PRP" else token.nbor()))
+                if places and max(places) < self._start(token):
+                    return replace(clause, end=self._end(token.nbor(-1)))
+        return clause
 
     def completed(self, clause: Clause, floor: int, ceiling: int) -> Clause:
         """With the arguments of its words, and the noun of which it is a relative clause, as far as there is room."""
@@ -140,15 +210,26 @@ class _Parse:
         while last.i > span.start + 2 and last.tag_ in ("IN", "CC", "DT", ",") and any(last.rights):
             last = last.nbor(-1)
             clause = replace(clause, end=self._end(last))
-        clause = self._with_antecedent(self._with_subject(clause, span.root), self._doc[span.start : last.i + 1], floor)
-        if not clause.moved and _fragment(self._doc[span.start : last.i + 1]):
-            return replace(clause, confidence=round(clause.confidence * _FRAGMENT, 2))
+        return self._with_antecedent(self._with_subject(clause, span.root), self._doc[span.start : last.i + 1], floor)
+
+    def weighed(self, clause: Clause, marks: list[Mark]) -> Clause:
+        """With more confidence if it is a whole sentence, and less if it is a fragment."""
+        if clause.moved or not (span := self._span(clause.start, clause.end)):
+            return clause
+        if _fragment(span):
+            return replace(clause, confidence=round(clause.confidence * trust.DOUBTFUL, 2))
+        if _lacks_object(span, marks):
+            return replace(clause, confidence=min(clause.confidence, trust.VAGUE))
+        ends = clause.stance == "past" or any(mark.sign == "-" for mark in marks)
+        if clause.importance >= _LASTING and not ends and _whole_sentence(span):
+            return replace(clause, confidence=trust.seconded(clause.confidence))
         return clause
 
     def _with_subject(self, clause: Clause, verb: Token) -> Clause:
-        while verb.dep_ == "conj" and not any(child.dep_ in _SUBJECTS for child in verb.lefts):
+        while verb.dep_ in ("conj", "attr") and not any(child.dep_ in _SUBJECTS for child in verb.lefts):
             verb = verb.head
-        subject = next((child for child in verb.lefts if child.dep_ in _SUBJECTS and child.pos_ in _NOUNS), None)
+        subjects = (child for child in verb.lefts if child.dep_ in _SUBJECTS)
+        subject = next((child for child in subjects if child.pos_ in _NOUNS or child.lower_ in ("he", "she")), None)
         return clause if subject is None else replace(clause, subject_at=self._start(subject))
 
     def _needed_after(self, first: Token, last: Token) -> Token | None:
@@ -162,7 +243,7 @@ class _Parse:
                 continue
             if (token.dep_ in _ARGUMENTS and adjacent) or (listed and follows):
                 return token
-            if token.dep_ in _DETAILS and follows and not any(one.lower_ in ("you", "?") for one in token.subtree):
+            if token.dep_ in _DETAILS and follows and _describes(token, last):
                 return token.right_edge
         return None
 
@@ -178,6 +259,8 @@ class _Parse:
             phrase = phrase[:-1]
         pronoun = verb.left_edge if verb.left_edge.tag_ in ("WDT", "WP") or verb.left_edge.lower_ == "that" else None
         if not 0 < len(phrase) <= 10 or self._start(phrase[0]) < floor or verb.left_edge.tag_ in ("WRB", "WP$", "IN"):
+            return clause
+        if pronoun is None and noun.dep_ == "attr" and noun.i < span.start:  # "It was a good day I went to Ghent"
             return clause
         noun_at = self._start(phrase[0]), self._end(phrase[-1])
         rest = self._start(pronoun.nbor() if pronoun is not None else verb.left_edge)
@@ -219,12 +302,13 @@ class _Parse:
             return None
         if not span or mark.kind == "pronoun" or mark.role in ("value", "wrong", "right"):
             return mark
-        if clause.layer == "rule" and mark.role in ("likes", "dislikes") and span.root.dep_ in ("acomp", "attr"):
-            mark = replace(mark, role="diet", sureness=1.0)  # what somebody is, not what they want
+        mark = roles.checked(mark, span, clause)
         words = [token for token in span if not (token.pos_ in _FUNCTION_WORDS and (token.is_stop or token.is_punct))]
         if mark.kind not in _COMMON:  # a title may be all function words, or begin with one
             return replace(mark, end=min(mark.end, self._end(words[-1]))) if words and span[-1].is_lower else mark
         if not words:
+            return None
+        if len(words) == 1 and words[0].pos_ in ("ADJ", "ADV", "INTJ") and not mark.role:
             return None
         end = (
             self._end(self._head_noun(words[-1], marks, clause.end))

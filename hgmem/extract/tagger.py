@@ -25,6 +25,10 @@ _WORD_WEIGHT, _BIAS = 0.6, 1.2
 _SURE_OF_AN_END = 0.75  # since a wrong closing is worse than a missed one
 _SURE_OF_A_PRONOUN = 0.6
 _OUTSIDE = 0.65
+_HINTED = 0.15
+_PIECE = 0.2  # clarity
+_LONG_NAMES = ("work", "place", "org")
+_IN_A_NAME = re.compile(r" (?:(?:of|in|on) (?:the )?)?")
 _JOINING = ("and", "or", "of", "the", "with", "&")
 _COMPOUND = re.compile(
     r"(?<!\w)[$£€]?\w++(?:(?:[-_]|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,3}\b(?<!\.[aeiou]..)))\w++)*+[#+%]*"
@@ -95,13 +99,25 @@ class _Decoder:
                 runs[-1] = range(runs[-1].start, word.stop)
             else:
                 runs.append(word)
-        return [trimmed for run in runs if (trimmed := self._trimmed(run))]
+        return self._rejoined([trimmed for run in runs if (trimmed := self._trimmed(run))])
+
+    def _rejoined(self, runs: list[range]) -> list[range]:
+        """A long name may come in unclear pieces, as "Guardians" and "Galaxy" do."""
+        whole = runs[:1]
+        for run in runs[1:]:
+            gap = self.text[self._offsets(whole[-1])[1] : self._offsets(run)[0]]
+            first, second = (self._mark(one) for one in (whole[-1], run)) if _IN_A_NAME.fullmatch(gap) else (None, None)
+            if first and second and first.kind == second.kind in _LONG_NAMES and first.clarity < _PIECE:
+                whole[-1] = range(whole[-1].start, run.stop)
+            else:
+                whole.append(run)
+        return whole
 
     def _trimmed(self, run: range) -> range:
         """Without punctuation or a stray letter at its start, and without those or a joining word at its end."""
         words = {place: self.text[slice(*self._offsets(range(place, place + 1)))] for place in run}
         kept = [place for place, word in words.items() if word[0] not in ",.;:!?\"'()-/"]
-        while kept and len(words[kept[0]]) == 1 and words[kept[0]].islower():
+        while kept and len(words[kept[0]]) == 1 and words[kept[0]].islower() and words.get(kept[0] + 1) != "-":
             del kept[0]
         while kept and words[kept[-1]].lower() in _JOINING:
             del kept[-1]
@@ -202,11 +218,14 @@ class _Decoder:
                 ((run, role) for run in shares for role in targets), key=lambda pair: shares[pair[0]][pair[1]]
             )
             chosen[run] = role
-        return {
-            run: replace(marks[run], role=roles[role], sign=self._best("sign", run), sureness=float(shares[run][role]))
-            for run, role in chosen.items()
-            if role
-        }
+        found = {}
+        for run, role in chosen.items():
+            mark, share = marks[run], shares[run]
+            if role:
+                found[run] = replace(mark, role=roles[role], sign=self._best("sign", run), sureness=float(share[role]))
+            elif share[1:].max() >= _HINTED:
+                found[run] = replace(mark, hint=roles[1 + int(share[1:].argmax())])
+        return found
 
 
 def _log_softmax(scores: Floats) -> Floats:

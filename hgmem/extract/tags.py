@@ -26,6 +26,8 @@ class Mark:
     """`refers` is in the message before."""
     clarity: float = 1.0
     """How sure it is that these words, no more and no fewer, are a mention of this kind."""
+    hint: str = ""
+    """A role that it may have, although it more likely has none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,7 @@ class Clause:
     moved: tuple[int, int, int, int] | None = None
     """Of a relative clause: its noun's offsets, where its own words begin, and where in those the noun belongs."""
     subject_at: int | None = None
-    """The offset of its grammatical subject, if that is a noun."""
+    """The offset of its grammatical subject, if that is a noun, "he" or "she"."""
 
 
 class Tags(NamedTuple):

@@ -29,9 +29,11 @@ _SPELLINGS = [
     )
 ]
 _NOISE = re.compile(
-    r"\b(?:lol|lmao|haha+|btw|tbh|imo|ngl)\b|[\U0001F000-\U0001FAFF☀-➿\ufe0f]|(?<!\w)\*+|\*+(?!\w)", re.I
+    r"\b(?:lol|lmao|haha+|btw|by the way|tbh|imo|in my opinion|ngl|so yeah?|(?<=\bis )i think)\b"
+    r"|[\U0001F000-\U0001FAFF☀-➿\ufe0f]|(?<!\w)\*+|\*+(?!\w)",
+    re.I,
 )
-_DRAWN_OUT = re.compile(r"([a-z])\1\1+")
+_DRAWN_OUT = re.compile(r"([a-z])\1\1+(?!\.\w)")
 _LEAD_IN = re.compile(
     r"^(?:(?:and|but|so|also|plus|well|yeah|oh|please|because|since|although|though|then"
     r"|that(?= (?:i|we|my|our|the)\b))\b,? )+",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from hgmem.extract import trust
 from hgmem.extract.mentions import TIES, Referent
 from hgmem.extract.wording import article
 from hgmem.ontology import Ontology
@@ -44,12 +45,18 @@ def in_passing(found: Iterable[Referent], claims: list[Claim], ontology: Ontolog
                 object=mention,
                 confidence=_confidence(referent, mention in told_of),
                 span=mention.span,
-                importance=(0.9 if close else 0.6) if mention.name else 0.5,
+                importance=_importance(referent),
                 area="pets" if mention.kind == "pet" else "people",
             )
 
 
+def _importance(referent: Referent) -> float:
+    if referent.mention.name:
+        return 0.9 if referent.tie in _CLOSE else 0.6
+    return 0.2 if _EVERYBODY_HAS.search(referent.role) else 0.5
+
+
 def _confidence(referent: Referent, told_of: bool) -> float:
     if referent.mention.name:
-        return 0.9
-    return 0.7 if told_of else 0.5 if _EVERYBODY_HAS.search(referent.role) else 0.6
+        return trust.NAMED
+    return trust.UNCLEARLY_IMPLIED if _EVERYBODY_HAS.search(referent.role) and not told_of else trust.IMPLIED

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from hgmem.extract.tags import Clause
 from hgmem.text import dates
 from hgmem.text.dates.names import MONTH
-from hgmem.text.sentences import sentences
 
 _NEAR = timedelta(days=60)
 _AHEAD = re.compile(r"\b(?:for|by|until|till|to|due|next|coming) (?:the )?$", re.I)
@@ -33,15 +32,16 @@ def find(text: str, now: datetime | None) -> list[When]:
     return [When(span, future.get(span.stop, span)) for span in past]
 
 
-def date_of(clause: Clause, clauses: list[Clause], found: list[When], text: str) -> When | None:
-    """Its own date; or, for an event or a plan, one nearby that no other clause has."""
+def date_of(
+    clause: Clause, clauses: list[Clause], found: list[When], text: str, spans: list[tuple[int, int]]
+) -> When | None:
+    """Its own date; or, for an event or a plan, one nearby that no other clause has. `spans` are the sentences."""
     own = [when for when in found if clause.start < when.past.stop and when.past.begin < clause.end]
     if own or clause.layer not in ("event", "plan") or not found:
         exact = [when for when in own if not when.past.bound] or own
         if len(exact) > 1 and text[: exact[-1].past.stop].endswith(" ago"):  # "one winter three years ago"
             return exact[-1]
         return exact[-1 if clause.stance == "moved" else 0] if own else None
-    spans = sentences(text)
     start, end = next(span for span in spans if span[1] > clause.start)
     if _REFERS_BACK.match(text, end):  # "I sold the van. That was on Monday."
         end = next(span[1] for span in spans if span[0] == end)

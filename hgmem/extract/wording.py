@@ -28,6 +28,9 @@ _PLURAL = {"am": "are", "was": "were"}
 _MODALS = ("can", "cannot", "could", "will", "would", "shall", "should", "may", "might", "must", "had", "was", "did")
 _SAME_IN_THE_PAST = ("read", "put", "quit", "hit", "cut", "set", "let", "hurt", "beat", "cost", "split", "shut")
 _BEFORE_A_VERB = ("kinda", "sorta", "just", "both", "all", "so", "still", "also", "even", "first", "no", "longer")
+_FILLER = re.compile(
+    r"^((?:is|was|has) )?(?:(?:also|actually|personally|honestly|definitely|kinda) )+(?=\w)|,? (?:as well|too|though)$"
+)
 _PREPOSITIONS = ("with", "to", "for", "at", "from", "of", "on", "by", "about")
 
 
@@ -55,6 +58,14 @@ def article(noun: str) -> str:
 
 def quoted(clause: str) -> Wording:
     return Wording(f"said “{KEPT_WORDS.sub(lambda match: match[1], clause)}”")
+
+
+def is_plural(noun: str) -> bool:
+    return noun.endswith("s") and not noun.endswith(("ss", "us", "is")) and noun[-2:-1].islower()
+
+
+def of_pastime(name: str, *, played: bool) -> str:
+    return f"plays {name}" if played else f"is into {name}"
 
 
 class Sentence:
@@ -103,6 +114,14 @@ class Sentence:
         ):
             self._words[0] = self._words[0].lower()
 
+    def without_emphasis(self, verb: Token) -> Token:
+        """The verb that is left when "I do like it" has lost its "do"."""
+        negated = any(child.dep_ == "neg" for child in verb.head.children)
+        if verb.lower_ != "do" or verb.dep_ != "aux" or negated or self.verb_after(verb.i) != verb.head:
+            return verb
+        self._words[verb.i] = ""
+        return verb.head
+
     def agree(self, verb: Token) -> None:
         """Make a verb, and those joined to it, agree with a name."""
         self._words[verb.i] = self._singular(verb)
@@ -136,7 +155,9 @@ class Sentence:
         for token in self._free:
             if token.i < start or (token.lower_ == "mine" and token.pos_ == "NOUN" and token.lefts):
                 continue
-            if token.lower_ in _THEY:
+            if token.text == "I" and token.i > start and token.dep_ == "conj":  # "their sister and they" reads badly
+                self._words[token.i] = self._voices.speaker
+            elif token.lower_ in _THEY:
                 self._replace(token, "" if named or token.lower_.endswith(("self", "selves")) else self._voices.speaker)
                 named = not always
             elif token.lower_ in _YOU and self._voices.listener:
@@ -160,6 +181,9 @@ def dangles(sentence: Sentence) -> bool:
     """Whether it has a "she", an "it" or a "that class" before any noun that this could stand for."""
     for token in sentence.doc:
         if token.pos_ in ("NOUN", "PROPN"):
+            # "Ida suggested it": an object cannot stand for its own subject.
+            if _in_subject(token) and _has_pronoun_object(sentence.doc):
+                return True
             return [child.lower_ for child in token.children] in (["that"], ["those"])
         # "It's my birthday", "they've moved the meeting"
         arguments = {"it": ("ccomp", "xcomp", "attr"), "they": ("dobj",)}.get(token.lower_, ())
@@ -174,6 +198,14 @@ def dangles(sentence: Sentence) -> bool:
         ):
             return True
     return False
+
+
+def _in_subject(token: Token) -> bool:
+    return any(one.dep_ == "nsubj" and one.head.dep_ == "ROOT" for one in (token, *token.ancestors))
+
+
+def _has_pronoun_object(doc: Doc) -> bool:
+    return any(one.lower_ in _THIRD_PERSON and one.dep_ == "dobj" and one.head.dep_ == "ROOT" for one in doc)
 
 
 def of_speaker(sentence: Sentence) -> Wording | None:
@@ -195,10 +227,11 @@ def of_speaker(sentence: Sentence) -> Wording | None:
         return None
     sentence.lower_first()
     sentence.depersonalise(named=True)
-    sentence.agree(verb)
+    sentence.agree(sentence.without_emphasis(verb))
     scene, said = sentence.text(0, subject.i), sentence.text(subject.i + 1)
     if subject.i == 1 and doc[0].pos_ == "ADV":
         scene = scene if scene in ("now", "lately", "recently", "currently", "sometimes", "usually") else ""
+    said = _FILLER.sub(r"\1", said)
     return Wording(f"{said} {scene}".strip())
 
 
@@ -256,6 +289,15 @@ def of_anything(sentence: Sentence, *, about_another: bool) -> Wording | None:
     sentence.lower_first()
     sentence.depersonalise(named=False, always=about_another)
     return Wording(sentence.text(), standalone=True, personal=personal)
+
+
+def of_noun_phrase(sentence: Sentence) -> Wording | None:
+    """A clause with no verb of its own, such as "my enrolment in the course"."""
+    if not sentence.opens_with("my", "our", "the", "a", "an") or sentence.has(*_YOU):
+        return None
+    sentence.lower_first()
+    sentence.depersonalise(named=True)
+    return Wording("mentioned " + sentence.text())
 
 
 def of_order(sentence: Sentence) -> Wording | None:
