@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 USER = "tessa"
 _LINES_OF_A_SECTION = 4
+_ITEMS = ("fact", "preference", "event")
 _QUESTIONS = (
     ("Where do I live?", None),
     ("Where do I live?", "2025-02-01"),
@@ -25,6 +26,11 @@ _QUESTIONS = (
     ("What am I allergic to?", None),
     ("When is my half marathon?", None),
 )
+_RELATIONSHIPS = """\
+MATCH (me {owner: true})-[r]->(o:Entity)
+WHERE r.invalid_at IS NULL AND o.kind <> 'concept'
+RETURN type(r) AS relationship, o.name AS name, o.kind AS kind
+ORDER BY relationship, name"""
 _TWO_HOPS = """\
 MATCH (me {owner: true})-[tie:FRIEND_OF|RELATIVE_OF|PARTNER_OF]-(p)-[r:WORKS_AT|WORKS_AS|LIVES_IN]->(o)
 RETURN tie.role AS her, p.name AS name, type(r) AS relationship, o.name AS object
@@ -33,7 +39,11 @@ _CHANGES = """\
 MATCH (newer)-[:SUPERSEDES]->(older)
 RETURN date(older.invalid_at) AS changed, older.text AS was, newer.text AS became
 ORDER BY changed"""
-_QUERIES = {"4. Two hops through the graph, in Cypher": _TWO_HOPS, "5. What changed": _CHANGES}
+_QUERIES = {
+    "4. Her typed relationships, in Cypher": _RELATIONSHIPS,
+    "5. Two hops through the graph": _TWO_HOPS,
+    "6. What changed": _CHANGES,
+}
 
 
 @click.command()
@@ -81,13 +91,13 @@ def _profile(memory: Memory) -> None:
 
 
 def _recall(memory: Memory) -> None:
-    _heading("3. Recall, with the evidence")
+    _heading("3. Recall of facts, preferences and events, with the evidence")
     for number, (question, as_of) in enumerate(_QUESTIONS):
         output.say("\n" * bool(number) + question + (f"  (as of {as_of})" if as_of else ""), bold=True)
-        for hit in memory.search(question, USER, top_k=1, as_of=as_of):
+        for hit in memory.search(question, USER, top_k=1, layers=_ITEMS, as_of=as_of):
             about = f"{hit.layer}, {hit.at.date()}" if hit.at else hit.layer
             output.say(output.wrapped(f"{hit.text}  [{about}]", "  "))
-            quoted = f": “{hit.why.evidence[0]}”" if hit.layer != "message" and hit.why.evidence else ""
+            quoted = f": “{hit.why.evidence[0]}”" if hit.why.evidence else ""
             output.say(output.wrapped(f"from message {', '.join(hit.sources)}{quoted}", "  "), fg="cyan")
 
 

@@ -71,6 +71,11 @@ def is_count(said: ResolvedClaim) -> bool:
     return said.claim.attribute.startswith("number of ")
 
 
+def common_noun(said: ResolvedClaim) -> tuple[str, ...]:
+    """What a named belonging is: "car", of a Honda Civic."""
+    return names.noun(said.claim.attribute) if said.claim.predicate == "owns" and not is_count(said) else ()
+
+
 def is_favourite(said: ResolvedClaim) -> bool:
     """The one favourite of its category, which "one of my favourite songs" is not."""
     claim = said.claim
@@ -126,7 +131,8 @@ def _listed(said: ResolvedClaim, predicate: Predicate, ontology: Ontology) -> It
         yield ("value", *said.value)
     elif predicate.relationship and said.claim.layer == "fact" and len(said.value) <= 3:
         named = said.object is not None and said.object.kind != "concept"
-        yield from (("value", word) for word in said.value[0 if named else -1 :] if word.isalpha())
+        words = (*said.value[0 if named else -1 :], *common_noun(said)[-1:])
+        yield from (("value", word) for word in words if word.isalpha())
 
 
 def _sought(said: ResolvedClaim, predicate: Predicate, ontology: Ontology) -> Iterator[Key]:

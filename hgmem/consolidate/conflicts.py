@@ -9,7 +9,15 @@ from datetime import timedelta
 import msgspec
 
 from hgmem.consolidate import cues, names
-from hgmem.consolidate.conflict_keys import UNKNOWN, attribute_of, is_count, is_favourite, restates_figure, slot_key
+from hgmem.consolidate.conflict_keys import (
+    UNKNOWN,
+    attribute_of,
+    common_noun,
+    is_count,
+    is_favourite,
+    restates_figure,
+    slot_key,
+)
 from hgmem.consolidate.phrasing import same_value, stems
 from hgmem.consolidate.resolved_claims import ResolvedClaim
 from hgmem.consolidate.versions import Verdict, Version, only
@@ -227,7 +235,7 @@ def _ended(said: ResolvedClaim, held: list[Version], predicate: Predicate) -> li
     exact = [old for old in alike if old.best.value == said.value or _same_doing(said, old.best)]
     # "The Civic" is the Honda Civic and "my egg allergy" is about eggs, but small dogs are not all dogs.
     partial = [old for old in alike if same_value(said.value, old.best.value) and old.best.claim.kind != "taste"]
-    return exact or only(partial)
+    return exact or only(partial or [old for old in alike if common_noun(old.best) == said.value])
 
 
 def _same_doing(ending: ResolvedClaim, other: ResolvedClaim) -> bool:

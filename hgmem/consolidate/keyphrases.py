@@ -12,6 +12,7 @@ _PHRASE = re.compile(
     r"\b(?:my|your|our|their|the|an?|this|about|of|for|on|in|with) (?=((?:[^\W\d_][\w-]* ?){2,4}))", re.I
 )
 _LONGEST = 3
+_NO_NOUN = re.compile(r"ly$|..[^e]ed$|^(?:every|further)$")
 
 
 def phrases(text: str) -> Iterator[str]:
@@ -23,5 +24,5 @@ def phrases(text: str) -> Iterator[str]:
                 break
             words.append(word)
         cut_short = text[match.end(1) : match.end(1) + 1] in ("'", "’") and len(words) == len(match[1].split())
-        if 2 <= len(words) <= _LONGEST and not cut_short and not words[-1].endswith("ly"):
+        if 2 <= len(words) <= _LONGEST and not cut_short and not _NO_NOUN.search(words[-1]):
             yield " ".join(words)

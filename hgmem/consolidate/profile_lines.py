@@ -59,6 +59,7 @@ class Line:
             and self.text[0].islower()
             and not self.date
             and "," not in self.text
+            and not self.text.endswith(" now")
             and not self.fixed
         )
 
@@ -134,10 +135,14 @@ class _Covered:
         return any(
             len(line.words & one.words) >= 0.75 * len(line.words)
             and (line.matters <= one.matters or line.words <= one.words)
-            and (not line.core or line.node.props.get("predicate") == one.node.props.get("predicate"))
+            and (not line.core or line.text == one.text or _predicate(line) == _predicate(one))
             and _numbers(line) <= _numbers(one)
             for one in same
         )
+
+
+def _predicate(line: Line) -> object:
+    return line.node.props.get("predicate")
 
 
 def _numbers(line: Line) -> set[str]:

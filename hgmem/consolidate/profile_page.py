@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from hgmem.consolidate import profile_lines
@@ -45,6 +46,7 @@ def write(
     """`held` are the person's own items, and `details` those of their projects."""
     sections = sections_of(ontology)
     lines = [_line(name, node, section(node, sections)) for node in held if not _is_heading(name, node)]
+    lines = [_plainly(line, ontology) if line.section == "Identity" else line for line in lines]
     lines += [_line(name, node, _PROJECTS) for node in details]
     room = WORDS_ON_PAGE - sum(len(heading.split()) + 1 for heading in {line.section for line in lines})
     room -= min(2 * len(interests), INTEREST_WORDS)
@@ -122,7 +124,7 @@ def _line(name: str, node: Node, section_: str) -> Line:
         text = clipped(text, _WIDTH)
     if text[: len(name)].casefold() == name.casefold() and text[len(name) :].startswith((" ", "'s ", "’s ")):
         rest = text[len(name) :]  # the heading has said who
-        text = rest.strip() if rest[0] == " " else capitalised(rest[3:])
+        text = text if rest.startswith(" and ") else rest.strip() if rest[0] == " " else capitalised(rest[3:])
     if section_ == "Instructions":
         text = text.removeprefix("wants the assistant to ")
     date = "set by the user" * (node.props.get("correction") == "entered")
@@ -130,6 +132,18 @@ def _line(name: str, node: Node, section_: str) -> Line:
         said = local(node.props.get("recorded_at"), node.props.get("utc_offset"))
         date = f"said {MONTHS[said.month - 1][:3]} {said.year}" if said and "start_at" not in node.props else when(node)
     return Line(node, section_, text, date, section_ in _CORE)
+
+
+def _plainly(line: Line, ontology: Ontology) -> Line:
+    """A home or an employer that was named in passing, as in "loves the tacos here in Austin", is said outright."""
+    props = line.node.props
+    if line.fixed or line.date or "relationship" not in props or not props["value"][:1].isupper():
+        return line
+    for key, predicate in ontology.predicates.items():
+        if predicate.relationship == props["relationship"] and predicate.objects != ("concept",):
+            plain = ontology.worded(key, props["value"])
+            return line if line.text.split()[0] in (plain.split()[0], "is") else replace(line, text=plain)
+    return line
 
 
 def _time(event: Node) -> float:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from hgmem.extract import ties, trust, wording
 from hgmem.extract.clauses import ClauseView
-from hgmem.extract.mentions import TIES
+from hgmem.extract.mentions import TIES, is_fragment
 from hgmem.extract.restating import restate
 from hgmem.extract.tags import TASTES, Mark
 from hgmem.extract.tidying import tidied
@@ -20,7 +20,6 @@ from hgmem.records import Claim, Mention
 _FLEETING, _MIDDLING = 0.15, 0.5  # importance
 _LEAST_TASTE = 0.42  # confidence, since even a doubtful preference shapes advice
 _TERSE = 6  # words
-_CLEAR = 0.3
 _KINDS = {"taste": "taste", "rule": "constraint", "instruction": "instruction"}
 _STATUSES = {"moved": "moved", "off": "cancelled"}
 _POLARITIES = {"likes": "like", "dislikes": "dislike"}
@@ -28,15 +27,11 @@ _LITERAL = ("name", "age", "birthday", "marital_status")  # their objects are no
 _LIST_GAP = re.compile(r"(?:,? (?:and|or|nor|&) |, ?|/)(?:(?:an?|the|my|some) )?", re.I)
 _OWN_COMPLEMENT = re.compile(r" (?:an?|the|my|our|is|was)\b", re.I)
 _OF_THE_MOMENT = re.compile(r"\b(?:right now|to(?:day|night))\b", re.I)
+_IS_A = re.compile(r"(?: is|'s|[,:]| \() ?(?:an?|the) (?:\w+ )?", re.I)
 _DENIED = re.compile(r"(?:not|n'?t|no longer)\b", re.I)
 _AVERSION = re.compile(r"\b(?:afraid|scared|hated?|disliked?|allergic)\b", re.I)
 _EXCEPT = r"except(?: for)?|(?:all|any\w*|every\w*) (?:\w+ )?(?:but|other than)"
 _FAVOURITE = re.compile(r"(?<!least )\bfav\w* (?:(?:kind|type|sort) of )?(\w+)", re.I)
-
-
-def _unclear(mark: Mark, words: str) -> bool:
-    """One word of which the tagger is this unsure is mostly a piece of a name, or no noun at all."""
-    return mark.clarity < _CLEAR and " " not in words
 
 
 class ClaimBuilder:
@@ -107,7 +102,7 @@ class ClaimBuilder:
             yield from (
                 self._templated(mark, trust.SLIGHT if self._clause.importance >= 0.4 else trust.DOUBTFUL)
                 for mark in view.objects
-                if mark is not visit and not view.after("had(?: an?)?", mark) and not view.is_over(mark)
+                if mark is not visit and not view.after("had(?: an?)?", mark)
             )
             if key and (value := view.with_role("value")):
                 yield self._attribute(key, value)
@@ -186,12 +181,20 @@ class ClaimBuilder:
             return replace(claim, attribute=referent.role)  # somebody else's tie
         if (count := view.with_role("value")) and len(view.objects) == 1 and 0 <= mark.start - count.end <= 12:
             return replace(claim, attribute=f"number of {view.words(mark).lower()}", value=view.words(count))
-        if mark.role == "owns" and mark.kind == "product" and view.after(r"driv(?:e|es|ing) an?(?: \w+)?", mark):
-            return replace(claim, attribute="car")  # by which "I sold my car" finds it
+        if mark.role == "owns" and mark.kind == "product":
+            return replace(claim, attribute=self._common_noun(mark))
         one = self._passage.ontology.predicates[mark.role].cardinality == "one"
         if ends and one and mark.kind == "thing" and view.after("my|our", mark):
             return replace(claim, value="", object=None)  # "I quit my job" ends whichever it was
         return claim
+
+    def _common_noun(self, product: Mark) -> str:
+        """What it is, if the clause tells. By this, "I sold my car" finds the Honda."""
+        view = self._view
+        for mark in view.marks:
+            if mark.kind == "thing" and _IS_A.fullmatch(view.text, mark.end, product.start):
+                return view.words(mark).lower()
+        return "car" if view.after(r"driv(?:e|es|ing) an?(?: \w+)?", product) else ""
 
     def _preference(self, claim: Claim, mark: Mark) -> Claim:
         view, key = self._view, self._view.with_role("key")
@@ -220,7 +223,7 @@ class ClaimBuilder:
         if claim.ends and not text.startswith("'s"):
             text = re.sub(r"^no longer is\b", "is no longer", "no longer " + text)
         needs_object = self._passage.ontology.predicates[mark.role].objects and not claim.ends  # "uses 3.2.1"
-        if _unclear(mark, claim.value) if claim.object else needs_object:
+        if is_fragment(mark, self._view.text) or (needs_object and not claim.object):
             factor = trust.DOUBTFUL
         return replace(claim, text=text, confidence=round(factor * claim.confidence * mark.sureness, 2))
 

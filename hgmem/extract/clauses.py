@@ -25,7 +25,6 @@ _WITH_SPEAKER = re.compile(r"\b(?:and (?:i|me)|me and|me|us)\b", re.I)
 _APPOSED = re.compile(r"(?:,| \() ?(?:\d+, )?(?:who is |who's )?(?:(?:an?|the|my|our) (?:[\w-]+ ){0,3})?", re.I)
 _GOES_ON = re.compile(r",? (?:and|but) |, ")
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|we|my|our|me|us|mine)\b", re.I)
-_FOR_A_WHILE = re.compile(r"\b(?:for|over) (?:[\w-]+ ){1,3}?(?:week|month|year|summer|winter|term|semester)s?\b", re.I)
 _PLAYS = re.compile(r"\bplay(?:s|ed|ing)?\b", re.I)
 _SOMEBODY = re.compile(r"s?he\b", re.I)
 _WHO = re.compile(r",? who\b", re.I)
@@ -202,19 +201,6 @@ class ClauseView:
         happened = clause.layer == "event"
         past_tense = happened and when.past != when.future and self.parsed(self.source()).past_tense
         return timing.settle(when, self.text, passage.message.at, ahead=not happened, past_tense=past_tense)
-
-    def is_over(self, mark: Mark) -> bool:
-        """Whether a home or a job is told of as a stretch of the past, and not as begun: "I had a spell at Acme"."""
-        if (
-            self.passage.ontology.predicates[mark.role].cardinality != "one"
-            or mark.sign
-            or not self.after("at|in", mark)
-        ):
-            return False
-        doc = self.parsed(self.source()).doc
-        verb = next(token for token in doc if token.dep_ == "ROOT")
-        spell = verb.lower_ in ("had", "did", "was", "were") or _FOR_A_WHILE.search(doc.text)
-        return verb.tag_ == "VBD" and bool(spell)
 
     def parsed(self, words: str) -> Sentence:
         past = self.clause.layer in ("event", "decision") or self.clause.stance == "past"

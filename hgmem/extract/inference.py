@@ -16,7 +16,6 @@ _SERVICE = re.compile(r"\b(?:account|app|subscription|server|cluster|config|setu
 _NOT_TOLD = re.compile(r"\?|n't\b|\bnever\b")
 _PLAYING = re.compile(r"\bplay(?:ing)? (?:some |the )?$", re.I)
 _CLEAR = 0.4
-_OF_BELONGINGS = ("owns", "uses", "works_on")
 _OF_PASTIMES = ("sport", "arts", "games", "leisure")
 
 
@@ -53,6 +52,7 @@ def _belongings(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
                 object=mention,
                 confidence=trust.IMPLIED if mark.clarity >= _CLEAR or predicate == "uses" else trust.UNCLEARLY_IMPLIED,
                 span=mention.span,
+                importance=0.2 if mention.kind == "concept" and common else 0.5,
             )
 
 
@@ -67,7 +67,8 @@ def _held_as(mark: Mark, passage: Passage) -> str:
     if mark.kind == "project":
         return "works_on"
     role = mark.role or mark.hint
-    return role if mark.kind == "thing" and role in _OF_BELONGINGS and mark.sign != "-" else ""
+    fits = role in ("owns", "works_on") or (role == "uses" and service)
+    return role if mark.kind == "thing" and fits and mark.sign != "-" else ""
 
 
 def _pastimes(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:

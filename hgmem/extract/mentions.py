@@ -23,13 +23,17 @@ TIES = {
 """The predicate that each kind of role word implies."""
 NAMES = ("person", "pet")
 _SHORT, _LONG = 16, 40  # words
+_FRAGMENT = 0.15  # clarity
 _KINDS = {"org": "organisation", "thing": "concept"}
 _MINE = re.compile(r"\b(?:my|our) (?:(?!(?:and|or|with|to|of|is|in|at|for)\b)[\w-]+ ){0,3}$", re.I)
 _DETERMINED = re.compile(r"(?:\b(?:an?|the|your|ur|his|her|their|some|any|no|of)|'s|s') (?:[\w-]+ )?$", re.I)
 _WITH_ARTICLE = re.compile(r"\b(?i:an?|the) ([a-z]+)$")
 # Not a short word that joins others, as in "Rio de Janeiro" and "Attack on Titan".
-_UNCAPITALISED = re.compile(r"(?<![\w'.-])(?!(?<= )(?:[a-z]{1,2}|the|and|for|v[ao]n|de[lnr]|l[ao]s) )[a-z]+\b(?!\.\w)")
+_UNCAPITALISED = re.compile(
+    r"(?<![\w'.-])(?!(?<= )(?:[a-z]{1,2}|the|and|for|v[ao]n|de[lnr]|l[ao]s)\.? )[a-z]+\b(?!\.\w)"
+)
 _THEN_NAME = re.compile(r"(?:,| ?\(|'s name is|,? (?:is |who is |who's )?(?:called|named))? ?\"?", re.I)
+_THEN_ANOTHER = re.compile(r"(?:, \d+)?(?:,? and|,) ")
 _THEN_ROLE = re.compile(r"(?:,| \(| is| was|'s|, who is|, who's) ?(?:my|our|an?)(?: [\w-]+){0,2} ", re.I)
 
 
@@ -64,13 +68,19 @@ def salient(tags: Tags, text: str) -> list[Mark]:
         words = text[mark.start : mark.end]
         if mark.kind == "thing" or (mark.kind == "project" and words.islower()):
             brief = length <= _LONG or confidence >= CONFIDENT
-            return mark.clarity >= (0.15 if length <= _SHORT else 0.65 if brief else 0.93)
+            return mark.clarity >= (0.2 if length <= _SHORT else 0.65 if brief else 0.93)
         # A capital shows a name, unless it opens a sentence.
         if words.islower() or (_opens_sentence(text, mark) and words[1:].islower() and " " not in words):
             return mark.clarity >= 0.65 and words.lower() not in STOP
         return mark.clarity >= (0.3 if length <= _LONG else 0.5)
 
-    return [_common_if_unclear(mark, text) for mark in _one_role_word(tags.marks) if wanted(mark)]
+    marks = [_common_if_unclear(mark, text) for mark in _one_role_word(tags.marks) if wanted(mark)]
+    return [replace(mark, kind="-") if is_fragment(mark, text) else mark for mark in marks]
+
+
+def is_fragment(mark: Mark, text: str) -> bool:
+    """One word of which the tagger is this unsure is mostly a piece of a name, or no noun at all."""
+    return mark.clarity < _FRAGMENT and mark.kind not in (*TIES, "pronoun") and text[mark.start : mark.end].isalpha()
 
 
 def _opens_sentence(text: str, mark: Mark) -> bool:
@@ -108,7 +118,12 @@ def referents(text: str, marks: list[Mark], ontology: Ontology) -> dict[Mark, Re
             found[mark] = _named(text, mark)
     for word, name in _pairs(text, marks):
         if name in found:
-            found[word] = found[name] = joined(text, found[word], found[name])
+            role = found[word]
+            found[word] = found[name] = joined(text, role, found[name])
+            if singular(role.role) != role.role:  # "my sons, Ivo and Max"
+                found |= {
+                    one: joined(text, role, found[one]) for one in _listed_after(name, marks, text) if one in found
+                }
     return found
 
 
@@ -119,6 +134,10 @@ def joined(text: str, word: Referent, name: Referent) -> Referent:
         start = word.mention.span[0]
     named = _capitalised(name.mention.name)
     return replace(word, mention=replace(word.mention, text=text[start:end], name=named, span=(start, end)))
+
+
+def singular(role: str) -> str:
+    return "child" if role == "children" else role if role.endswith("ss") else role.removesuffix("s")
 
 
 def _named(text: str, mark: Mark) -> Referent:
@@ -146,9 +165,20 @@ def _related(text: str, mark: Mark, ontology: Ontology) -> Referent:
         mark.kind in ("kin", "partner") and mark.role == "subj" and not _DETERMINED.search(text, before, mark.start)
     )
     own = bool(mine) or as_a_name or text.startswith(" of mine", mark.end)
+    if mine and text[max(mine.start() - 7, 0) : mine.start()].lower() == "one of ":
+        role = singular(role)
     start, kind = mine.start() if mine else mark.start, "pet" if mark.kind == "animal" else "person"
     mention = Mention(text[start : mark.end], "", kind, role if own else "", (start, mark.end))
     return Referent(mention, role, TIES[mark.kind])
+
+
+def _listed_after(name: Mark, marks: list[Mark], text: str) -> Iterator[Mark]:
+    for last, mark in pairwise(marks[marks.index(name) :]):
+        if mark.kind not in NAMES or not _THEN_ANOTHER.fullmatch(text, last.end, mark.start):
+            return
+        yield mark
+        if "and" in text[last.end : mark.start]:
+            return
 
 
 def _pairs(text: str, marks: list[Mark]) -> Iterator[tuple[Mark, Mark]]:

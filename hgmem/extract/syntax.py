@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _MARGIN = 160  # characters of a run-on sentence that are parsed on each side of a clause
 _LONGEST = 24  # words
+_CLEAR = 0.9  # the clarity at which the tagger outweighs the parser on what is a noun
 _LASTING = 0.2  # importance
 _ARGUMENTS = ("dobj", "pobj", "pcomp", "attr", "acomp", "xcomp", "oprd", "dative", "prt", "agent", "prep")
 _DETAILS = ("relcl", "acl", "appos", "advcl", "npadvmod", "prep")
@@ -129,7 +130,8 @@ def _lacks_object(span: Span, marks: list[Mark]) -> bool:
         verb = inner
     if verb.pos_ != "VERB" or not _TRANSITIVE.fullmatch(verb.text) or any(one.dep_ == "auxpass" for one in verb.lefts):
         return False
-    if any(mark.role not in ("", "subj") or (mark.kind in NAMES and mark.role != "subj") for mark in marks):
+    others = [mark for mark in marks if mark.role != "subj" and mark.kind != "place"]
+    if any(mark.role or mark.kind in (*NAMES, *TIES) for mark in others):
         return False
     rest = [one for one in verb.rights if one.i < span.end and one.lower_ != "lot"]
     return all(one.dep_ in ("prep", "advmod", "advcl", "npadvmod", "punct") for one in rest)
@@ -305,17 +307,19 @@ class _Parse:
         mark = roles.checked(mark, span, clause)
         words = [token for token in span if not (token.pos_ in _FUNCTION_WORDS and (token.is_stop or token.is_punct))]
         if mark.kind not in _COMMON:  # a title may be all function words, or begin with one
-            return replace(mark, end=min(mark.end, self._end(words[-1]))) if words and span[-1].is_lower else mark
+            trails = span[-1].is_lower or (mark.kind in NAMES and span[-1].tag_ == "PRP")
+            return replace(mark, end=min(mark.end, self._end(words[-1]))) if words and trails else mark
         if not words:
-            return None
-        if len(words) == 1 and words[0].pos_ in ("ADJ", "ADV", "INTJ") and not mark.role:
             return None
         end = (
             self._end(self._head_noun(words[-1], marks, clause.end))
             if mark.role
             else min(mark.end, self._end(words[-1]))
         )
-        return replace(mark, start=max(mark.start, self._start(words[0])), end=end if end <= clause.end else mark.end)
+        mark = replace(mark, start=max(mark.start, self._start(words[0])), end=end if end <= clause.end else mark.end)
+        alone = mark.end <= self._end(words[0])
+        no_noun = words[0].tag_ in ("JJ", "RB", "UH", "VB") and mark.clarity < _CLEAR and not mark.role
+        return replace(mark, kind="-") if alone and (no_noun or words[0].is_stop) else mark
 
     def _head_noun(self, word: Token, marks: list[Mark], end: int) -> Token:
         head = word

@@ -28,8 +28,8 @@ _OUTSIDE = 0.65
 _HINTED = 0.15
 _PIECE = 0.2  # clarity
 _LONG_NAMES = ("work", "place", "org")
-_IN_A_NAME = re.compile(r" (?:(?:of|in|on) (?:the )?)?")
-_JOINING = ("and", "or", "of", "the", "with", "&")
+_IN_A_NAME = re.compile(r" (?:o[fn] (?:the )?)?")
+_JOINING = ("and", "or", "of", "the", "with", "&", "on", "in", "to", "for")
 _COMPOUND = re.compile(
     r"(?<!\w)[$£€]?\w++(?:(?:[-_]|(?<=\d)[.,:](?=\d)|\.(?=[a-z]{2,3}\b(?<!\.[aeiou]..)))\w++)*+[#+%]*"
 )
@@ -119,7 +119,7 @@ class _Decoder:
         kept = [place for place, word in words.items() if word[0] not in ",.;:!?\"'()-/"]
         while kept and len(words[kept[0]]) == 1 and words[kept[0]].islower() and words.get(kept[0] + 1) != "-":
             del kept[0]
-        while kept and words[kept[-1]].lower() in _JOINING:
+        while kept and words[kept[-1]] in _JOINING:
             del kept[-1]
         return range(kept[0], kept[-1] + 1) if kept else range(0)
 

@@ -6,9 +6,9 @@ import re
 
 # Chat's spellings of the few words that grammar turns on.
 _SPELLINGS = [
-    (re.compile(rf"(?<![\w'./-]){pattern}(?![\w'/-])", re.I), spelling)
+    (re.compile(rf"(?<![\w'./-])(?:{pattern})(?![\w'/-])", re.I), spelling)
     for pattern, spelling in (
-        (r"i[' ]?m", "I am"),
+        (r"i[' ]?m|iam", "I am"),
         (r"i[' ]?ve", "I have"),
         (r"i'll", "I will"),
         (r"i'd(?= (?:been|\w+ed)\b)", "I had"),
@@ -39,6 +39,7 @@ _LEAD_IN = re.compile(
     r"|that(?= (?:i|we|my|our|the)\b))\b,? )+",
     re.I,
 )
+_TRAILING_OFF = re.compile(r",? (?:and|but|or|because)$")
 KEPT_WORDS = re.compile("\0([^\0]*)\0")
 
 
@@ -62,7 +63,7 @@ def tidied(clause: str) -> str:
     text = re.sub(r"\bthe (\0?the )", r"\1", text, flags=re.I)
     text = re.sub(r"^(?:because|since) ([^,]+), (?=I )", r"\1, so ", text, flags=re.I)
     text = re.sub(r"^(?:al|even )?though ([^,]+), (?=I )", r"\1, but ", text, flags=re.I)
-    return _balanced(_LEAD_IN.sub("", text.strip(" ,;:.!?-–—")))
+    return _balanced(_LEAD_IN.sub("", _TRAILING_OFF.sub("", text.strip(" ,;:.!?-–—"))))
 
 
 def _balanced(text: str) -> str:

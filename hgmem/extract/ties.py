@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from hgmem.extract import trust
-from hgmem.extract.mentions import TIES, Referent
+from hgmem.extract.mentions import TIES, Referent, singular
 from hgmem.extract.wording import article
 from hgmem.ontology import Ontology
 from hgmem.records import CONFIDENT, Claim
@@ -21,11 +21,10 @@ def general_role(predicate: str) -> str:
 
 def worded(ontology: Ontology, predicate: str, role: str, name: str) -> str:
     role = role or general_role(predicate)
-    plural = role == "children" or (role.endswith("s") and not role.endswith("ss"))
     if name:
-        text = ontology.worded(predicate, name, role.removesuffix("s") if plural else role)
+        text = ontology.worded(predicate, name, singular(role))
         return re.sub(r"\ba (?=[aeiou])", "an ", text, count=1)
-    return f"has {'' if plural else article(role)}{role}"
+    return f"has {article(role) * (singular(role) == role)}{role}"
 
 
 def in_passing(found: Iterable[Referent], claims: list[Claim], ontology: Ontology) -> Iterator[Claim]:

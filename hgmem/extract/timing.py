@@ -12,6 +12,7 @@ from hgmem.text.dates.names import MONTH
 
 _NEAR = timedelta(days=60)
 _AHEAD = re.compile(r"\b(?:for|by|until|till|to|due|next|coming) (?:the )?$", re.I)
+_ARRANGED = re.compile(r"\b(?:booked|reserved|scheduled)\b[^.!?]*$", re.I)
 _RELATIVE = re.compile(
     r"\b(?:ago|back|last|past|next|this|coming|yesterday|to(?:day|night|morrow)|\w+day|weekend)\b", re.I
 )
@@ -70,7 +71,8 @@ def settle(when: When, text: str, now: datetime | None, *, ahead: bool, past_ten
     yearly = when.future.start - when.past.start > timedelta(days=300)
     if yearly and now - when.past.end < _NEAR:
         return when.past
-    if yearly and when.future.start - now < _NEAR and not past_tense:
+    arranged = _ARRANGED.search(text, max(when.past.begin - 60, 0), when.past.begin)
+    if yearly and when.future.start - now < _NEAR and (arranged or not past_tense):
         return when.future
     return when.future if ahead else when.past
 

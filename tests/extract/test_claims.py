@@ -1,7 +1,7 @@
 import pytest
 
 from hgmem.extract.extractor import KEPT
-from hgmem.records import Message
+from hgmem.records import CONFIDENT, Message
 
 MISSED = pytest.mark.xfail(reason="the shipped tagger gets this wrong; the next one should not")
 
@@ -326,3 +326,75 @@ def test_joining_is_a_job_only_where_something_says_so(analyse, text, employers)
 )
 def test_only_a_name_is_taken_for_a_name(analyse, text, names):
     assert [mention.name for mention in analyse(text).mentions if mention.relation and mention.name] == names
+
+
+def confident(analysis):
+    return [claim for claim in analysis.claims if claim.confidence >= CONFIDENT]
+
+
+@pytest.mark.parametrize(
+    ("text", "predicate"),
+    [
+        ("My Siemens internship lasted for three months.", "works_at"),
+        ("I did a short internship at Siemens.", "works_at"),
+        ("I'm trying to get a job at Siemens.", "works_at"),
+        ("I just left the office.", "works_at"),
+        ("I'm a sophomore.", "occupation"),
+        ("I'm a Diet Pepsi drinker.", "occupation"),
+        ("I work at Acme and do yoga.", "occupation"),
+        ("I come from a big family.", "comes_from"),
+    ],
+)
+def test_grammar_rules_out_a_role(analyse, text, predicate):
+    assert predicate not in [claim.predicate for claim in confident(analyse(text))]
+
+
+@pytest.mark.parametrize(
+    ("text", "predicate", "name"),
+    [
+        ("Had my first day at Siemens today", "works_at", "Siemens"),
+        ("I'm a maths teacher.", "occupation", "maths teacher"),
+        ("How do I clean my Garmin Forerunner?", "owns", "Garmin Forerunner"),
+        ("I started playing some chess with friends from work.", "does", "chess"),
+        ("I love the x-files", "likes", "x-files"),
+        ("i love attack on titan", "likes", "Attack on Titan"),
+        ("Any films for my sons, Ivo and Max?", "relative_of", "Max"),
+    ],
+)
+def test_a_confident_claim_names_its_object(analyse, text, predicate, name):
+    assert (predicate, name) in [(one.predicate, one.object.name) for one in confident(analyse(text)) if one.object]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["I've been playing for years.", "We met in Ghent in 2005.", "I'll set up a meeting with her about the lease."],
+)
+def test_what_leans_on_unsaid_words_is_not_confident(analyse, text):
+    assert not confident(analyse(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "worded"),
+    [
+        ("I do really enjoy sardines", "really enjoys sardines"),
+        ("I do yoga", "does yoga"),
+        ("iam learning Welsh by the way", "is learning Welsh"),
+        ("I want to improve my Welsh", "wants to improve their Welsh"),
+        ("I love sailing too", "loves sailing"),
+        ("I love sailing too", "is into sailing"),
+        ("Any gift ideas for my kids, Ivo and Max?", "has a child called Ivo"),
+    ],
+)
+def test_wording_drops_what_only_served_the_talk(analyse, text, worded):
+    assert worded in [claim.text for claim in analyse(text).claims]
+
+
+def test_to_dislike_some_films_is_not_to_dislike_films(analyse):
+    [dislike] = of(analyse("I hate films that end on a cliffhanger."), "preference")
+    assert "cliffhanger" in dislike.text
+    assert dislike.object is None
+
+
+def test_what_was_booked_on_a_day_soon_to_come_lies_ahead(analyse):
+    [event] = of(analyse("I booked a dinner at Noma on April 6."), "event")
+    assert event.start_at.year == 2024

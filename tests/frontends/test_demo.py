@@ -19,6 +19,7 @@ def test_the_demo_runs_the_real_pipeline_and_leaves_nothing_behind(tmp_path, mon
     now, then = (part.split("\n")[1] for part in result.output.split("Where do I live?")[1:])
     assert "Edinburgh" in now
     assert "Leeds" in then
+    assert re.search(r"HAS_PET +Biscuit +pet", result.output)
     assert re.search(r"friend +Priya +WORKS_AT +Fernway", result.output)
     assert "Tessa hates running" in result.output.partition("SUPERSEDES")[2]
     assert not list(tmp_path.iterdir())

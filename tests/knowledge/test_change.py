@@ -189,3 +189,18 @@ def test_retracting_a_home_retracts_the_move_there(tell):
     assert (told.items(), told.links()) == (["lives in Oslo"], ["User LIVES_IN Oslo"])
     told.memory.pin(told.id("lives in Porto"), told.user_id, pinned=False)
     assert told.items() == ["lives in Porto", "moved to Porto"]
+
+
+@pytest.mark.parametrize(
+    ("said", "sold", "held"),
+    [
+        ("I drive a Honda Civic.", "I sold my car.", []),
+        ("I got a new car, a Honda Civic.", "I sold my car.", []),
+        ("I drive a Honda Civic.", "I sold my bike.", ["Honda Civic"]),
+    ],
+)
+def test_a_belonging_is_closed_by_the_noun_for_it(embedded, said, sold, held):
+    embedded.add(said, "ana", at="2024-01-05")
+    embedded.add(sold, "ana", at="2024-06-05")
+    owned = embedded.cypher("MATCH ()-[r:OWNS]->(o) WHERE r.invalid_at IS NULL RETURN o.name AS name", user_id="ana")
+    assert list(owned.name) == held

@@ -198,6 +198,13 @@ def test_a_profile_joins_short_lines_and_drops_near_repeats(scripted):
     assert lines == ["- Likes tea and Bach", "- Keeps three hives of bees on the roof"]
 
 
+def test_a_profile_says_outright_what_was_told_in_passing(scripted):
+    daily(scripted, "studies|0.9|study|has been dreading [Latin] all week", "|0.9|people|and their wife ran a marathon")
+    text = scripted.profile("ana").text
+    assert "## Identity\n- Studies Latin\n" in text
+    assert "- User and their wife ran a marathon" in text
+
+
 def test_a_profile_names_what_keeps_coming_up(scripted):
     daily(scripted, "Any [curling] on?", "More [curling] then", "And [curling] again", "Some [soup] once")
     for day in "012":
