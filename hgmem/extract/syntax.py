@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
 _MARGIN = 160  # characters of a run-on sentence that are parsed on each side of a clause
-_LONGEST = 24  # words
+_FULL, _LONGEST = 6, 24  # words
 _CLEAR = 0.9  # the clarity at which the tagger outweighs the parser on what is a noun
 _LASTING = 0.2  # importance
 _ARGUMENTS = ("dobj", "pobj", "pcomp", "attr", "acomp", "xcomp", "oprd", "dative", "prt", "agent", "prep")
@@ -123,6 +123,13 @@ def _whole_sentence(span: Span) -> bool:
     return not any(token.dep_ in _ARGUMENTS and span.start <= token.head.i < span.end for token in span.doc[span.end :])
 
 
+def _specific(span: Span, marks: list[Mark]) -> bool:
+    """It tells of the speaker, with a verb, and gives a name or a figure."""
+    named = any(mark.kind in (*NAMES, "place", "org", "work", "product") and mark.clarity >= 0.5 for mark in marks)
+    told = any(token.lower_ in FIRST_PERSON for token in span) and any(token.tag_ in _FINITE for token in span)
+    return told and len(span) >= _FULL and (named or any(token.text[0].isdigit() for token in span))
+
+
 def _lacks_object(span: Span, marks: list[Mark]) -> bool:
     """Chat leaves out what the last message named: "I've been playing for years", "we met in 2005"."""
     verb = span.root
@@ -215,17 +222,17 @@ class _Parse:
         return self._with_antecedent(self._with_subject(clause, span.root), self._doc[span.start : last.i + 1], floor)
 
     def weighed(self, clause: Clause, marks: list[Mark]) -> Clause:
-        """With more confidence if it is a whole sentence, and less if it is a fragment."""
+        """With more confidence if it is a whole sentence or a specific one, and less if it is a fragment."""
         if clause.moved or not (span := self._span(clause.start, clause.end)):
             return clause
         if _fragment(span):
             return replace(clause, confidence=round(clause.confidence * trust.DOUBTFUL, 2))
         if _lacks_object(span, marks):
             return replace(clause, confidence=min(clause.confidence, trust.VAGUE))
-        ends = clause.stance == "past" or any(mark.sign == "-" for mark in marks)
-        if clause.importance >= _LASTING and not ends and _whole_sentence(span):
-            return replace(clause, confidence=trust.seconded(clause.confidence))
-        return clause
+        if clause.stance == "past" or any(mark.sign == "-" for mark in marks):
+            return clause  # a wrong closing is worse than a missed one
+        merits = (clause.importance >= _LASTING and _whole_sentence(span)) + _specific(span, marks)
+        return replace(clause, confidence=trust.seconded(clause.confidence, merits))
 
     def _with_subject(self, clause: Clause, verb: Token) -> Clause:
         while verb.dep_ in ("conj", "attr") and not any(child.dep_ in _SUBJECTS for child in verb.lefts):

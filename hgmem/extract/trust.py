@@ -24,6 +24,7 @@ NAMED, IMPLIED, UNCLEARLY_IMPLIED = 0.9, 0.65, 0.5
 _SECONDED = 1.6
 
 
-def seconded(confidence: float) -> float:
-    """With better odds, where the parser finds a whole sentence just where the tagger cut: 0.49 becomes confident."""
-    return round(_SECONDED * confidence / (_SECONDED * confidence + 1 - confidence), 2)
+def seconded(confidence: float, merits: int) -> float:
+    """With better odds for each merit that grammar finds in a clause. With one, 0.49 is enough, and with two, 0.37."""
+    weight = confidence * _SECONDED**merits
+    return round(weight / (weight + 1 - confidence), 2)
