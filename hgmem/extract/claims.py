@@ -136,7 +136,8 @@ class ClaimBuilder:
         view = self._view
         listed = view.objects[:1]
         for last, mark in pairwise(view.objects):
-            alike = (last.role, last.sign) == (mark.role, mark.sign)
+            apposed = last.kind in TIES and mark.kind not in TIES  # "my sister, Ida"
+            alike = (last.role, last.sign) == (mark.role, mark.sign) and not apposed
             if last is listed[-1] and alike and _LIST_GAP.fullmatch(view.text, last.end, mark.start):
                 listed.append(mark)
         # Not so of "between tea and coffee", "Houston, Texas" or "the beach and tanning my skin".

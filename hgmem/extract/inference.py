@@ -61,7 +61,7 @@ def _held_as(mark: Mark, passage: Passage) -> str:
     following = passage.text[mark.end : mark.end + 15].partition(" ")[2].partition(" ")[0]
     service = _SERVICE.search(f"{passage.text[mark.start : mark.end]} {following}")
     if mark.kind == "product" or (mark.kind == "org" and service):
-        return "uses" if service else "owns"
+        return "uses" if service or "uses" in (mark.role, mark.hint) else "owns"
     if any(other.start == mark.end + 1 for other in passage.marks):  # it only describes the next noun
         return ""
     if mark.kind == "project":

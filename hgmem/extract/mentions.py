@@ -33,7 +33,7 @@ _UNCAPITALISED = re.compile(
     r"(?<![\w'.-])(?!(?<= )(?:[a-z]{1,2}|the|and|for|v[ao]n|de[lnr]|l[ao]s)\.? )[a-z]+\b(?!\.\w)"
 )
 _THEN_NAME = re.compile(r"(?:,| ?\(|'s name is|,? (?:is |who is |who's )?(?:called|named))? ?\"?", re.I)
-_THEN_ANOTHER = re.compile(r"(?:, \d+)?(?:,? and|,) ")
+_THEN_ANOTHER = re.compile(r"(?:, (?:who's |who is )?\d+)?(?:,? and|,) ")
 _THEN_ROLE = re.compile(r"(?:,| \(| is| was|'s|, who is|, who's) ?(?:my|our|an?)(?: [\w-]+){0,2} ", re.I)
 
 

@@ -39,7 +39,7 @@ _LEAD_IN = re.compile(
     r"|that(?= (?:i|we|my|our|the)\b))\b,? )+",
     re.I,
 )
-_TRAILING_OFF = re.compile(r",? (?:and|but|or|because)$")
+_TRAILING_OFF = re.compile(r",? (?:and|but|or|because)(?: maybe)?$")
 KEPT_WORDS = re.compile("\0([^\0]*)\0")
 
 

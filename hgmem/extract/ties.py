@@ -29,7 +29,8 @@ def worded(ontology: Ontology, predicate: str, role: str, name: str) -> str:
 
 def in_passing(found: Iterable[Referent], claims: list[Claim], ontology: Ontology) -> Iterator[Claim]:
     """What "my sister Odile" says, whatever the sentence is about."""
-    stated = {(c.object.name, c.object.relation) for c in claims if c.object and c.predicate in TIES.values()}
+    firm = (claim for claim in claims if claim.ends or claim.confidence >= CONFIDENT)
+    stated = {(c.object.name, c.object.relation) for c in firm if c.object and c.predicate in TIES.values()}
     told_of = {claim.subject for claim in claims if claim.confidence >= CONFIDENT}
     for referent in dict.fromkeys(found):
         mention, close = referent.mention, referent.tie in _CLOSE

@@ -248,6 +248,7 @@ def _with_companion(doc: Doc) -> tuple[tuple[int, int], int] | None:
     for place in range(1, len(words) - 2):
         if (
             words[place : place + 2] in (["and", "i"], ["and", "me"])
+            and not any(token.tag_ == "VBD" for token in doc[1:place])
             and not 0 < verb < place
             and "i" not in words[:place]
         ):
