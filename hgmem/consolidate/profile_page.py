@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from hgmem.consolidate import profile_lines
@@ -20,6 +21,7 @@ from hgmem.ontology import Ontology
 WORDS_ON_PAGE = 440
 INTEREST_WORDS = 60  # of those, kept for what else they often talk about
 _WIDTH, _JOINED = 300, 6
+_PARTICLES = ("been", "to", "into", "on", "in", "at")
 
 _EVENTS, _ALSO, _PROJECTS = "Recent events and plans", "Also", "Projects"
 _PREFERENCE_SECTIONS = {"constraint": "Constraints", "instruction": "Instructions"}
@@ -76,12 +78,21 @@ def _joined(lines: Sequence[Line]) -> Iterator[str]:
     for line in lines:
         verb = line.text.split()[0] if line.joinable and line.section != "Identity" else ""
         plain = verb and not line.text.removeprefix(verb).startswith((" not ", " no ", " never ", " been ", " got "))
+        plain = plain or (verb and line.text.startswith("has been to "))
         groups[(verb, line.node.props.get("predicate")) if plain else line.node.id].append(line)
     for group in groups.values():
         for at in range(0, len(group), _JOINED):
             first, *rest = group[at : at + _JOINED]
-            words = listed([first.text, *(line.text.partition(" ")[2] for line in rest)])
+            shared = _shared_opening([line.text.split() for line in (first, *rest)])
+            words = listed([first.text, *(line.text.split(" ", shared)[-1] for line in rest)])
             yield f"{words} ({first.date})" if first.date else words
+
+
+def _shared_opening(lines: Sequence[list[str]]) -> int:
+    """The number of words in their verb and its particles: two, in "is into chess" and "is into jazz"."""
+    following = zip(*(words[1:-1] for words in lines), strict=False)
+    alike = (len(set(words)) == 1 and words[0] in _PARTICLES for words in following)
+    return 1 + sum(takewhile(bool, alike))
 
 
 def _others(interests: Sequence[Interest], chosen: Sequence[Line], room: int) -> Iterator[Interest]:

@@ -9,6 +9,7 @@ from hgmem.extract.mentions import Referent
 from hgmem.extract.tags import Mark
 from hgmem.records import Mention
 
+_CALLING = re.compile(r"(?:,|\b(?:hi|hey|hello|thanks)) $", re.I)
 _DETERMINER = re.compile(r"\b(?:(my|our)|an?|the|your|this) $", re.I)
 
 
@@ -24,7 +25,7 @@ def antecedent(pronoun: Mark, word: str, text: str, found: dict[Mark, Referent])
     if mark is None or not (found[mark].identified or found[mark].tie == "has_pet"):
         return None
     mention = found[mark].mention
-    if not _agrees(word.lower(), mention):
+    if not _agrees(word.lower(), mention) or _addressed(mention, text):
         return None
     if mention.kind in ("concept", "project"):
         determined = _DETERMINER.search(text, max(mark.start - 6, 0), mark.start)
@@ -32,6 +33,13 @@ def antecedent(pronoun: Mark, word: str, text: str, found: dict[Mark, Referent])
     else:
         words = mention.name or (f"my {mention.relation}" if mention.relation else f"the {mention.text}")
     return words, replace(found[mark], mention=replace(mention, span=(0, 0)) if pronoun.borrowed else mention)
+
+
+def _addressed(mention: Mention, text: str) -> bool:
+    """Whoever is spoken to, as in "Thanks, Ida!", is never the "she" of what follows."""
+    start, end = mention.span
+    called = _CALLING.search(text, max(start - 12, 0), start) and re.match(r"[!?.,]|$", text[end : end + 1])
+    return mention.kind == "person" and not mention.relation and bool(called)
 
 
 def _agrees(pronoun: str, mention: Mention) -> bool:

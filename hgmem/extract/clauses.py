@@ -153,7 +153,9 @@ class ClauseView:
         # In "My sister is called Ida" or "Ida is my sister", the tie is the speaker's.
         others = [found.get(other) for other in self.objects if other.role != "name"]
         if mark := self.with_role("subj"):
-            return None if found.get(mark) in others else found.get(mark)
+            tied = (found.get(other) for other in self.objects if other.role in TIES.values())
+            own_tie = any(one and one.mention.relation for one in tied)  # "my parents, Ida and Max"
+            return None if own_tie or found.get(mark) in others else found.get(mark)
         of_a_tie = any(one.role in (*TIES.values(), "right") for one in self.marks)
         if (mark := self._subject_mark) and mark.kind in (*NAMES, *TIES) and not (self._with_speaker or of_a_tie):
             return None if found.get(mark) in others else found.get(mark)

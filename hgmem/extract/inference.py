@@ -12,7 +12,7 @@ from hgmem.extract.tags import Mark
 from hgmem.records import CONFIDENT, Claim
 
 _MINE = re.compile(r"\b(?:my|our) (?:own |new |old |current |[$\d.,]+ )?$", re.I)
-_SERVICE = re.compile(r"\b(?:account|app|subscription|server|cluster|config|setup|instance)\b", re.I)
+_SERVICE = re.compile(r"(?: and \w+)? (?:account|app|subscription|server|cluster|config|setup|instance)s?\b", re.I)
 _NOT_TOLD = re.compile(r"\?|n't\b|\bnever\b")
 _PLAYING = re.compile(r"\bplay(?:ing)? (?:some |the )?$", re.I)
 _CLEAR = 0.4
@@ -58,8 +58,7 @@ def _belongings(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
 
 def _held_as(mark: Mark, passage: Passage) -> str:
     """Not all that is "mine" belongs to me, so a common noun needs the tagger's support too."""
-    following = passage.text[mark.end : mark.end + 15].partition(" ")[2].partition(" ")[0]
-    service = _SERVICE.search(f"{passage.text[mark.start : mark.end]} {following}")
+    service = _SERVICE.match(passage.text, mark.end) or _SERVICE.search(passage.text, mark.start, mark.end)
     if mark.kind == "product" or (mark.kind == "org" and service):
         return "uses" if service or "uses" in (mark.role, mark.hint) else "owns"
     if any(other.start == mark.end + 1 for other in passage.marks):  # it only describes the next noun

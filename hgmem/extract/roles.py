@@ -52,6 +52,10 @@ def checked(mark: Mark, span: Span, clause: Clause) -> Mark:
 def _ruled_out(mark: Mark, word: Token, clause: Clause) -> bool:
     if mark.role == "comes_from":
         return mark.kind == "thing"
+    if mark.role == "age":  # "Ida and Max, who are 7 and 9" does not say which is which
+        return any(verb.lower_ == "are" and verb.dep_ == "relcl" for verb in word.ancestors)
+    if mark.role == "occupation" and word.dep_ == "dobj" and not word.head.lower_.startswith("bec"):
+        return any(child.lower_ in ("a", "an") for child in word.lefts)  # "hired a lawyer", unlike "teach yoga"
     if mark.role not in _STATES or mark.sign == "-":
         return False
     verb = next((one for one in word.ancestors if one.pos_ in ("VERB", "AUX")), None)

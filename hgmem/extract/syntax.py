@@ -144,6 +144,12 @@ def _lacks_object(span: Span, marks: list[Mark]) -> bool:
     return all(one.dep_ in ("prep", "advmod", "advcl", "npadvmod", "punct") for one in rest)
 
 
+def _asked_of_listener(span: Span) -> bool:
+    """In a question, the subject that chat leaves out is "you": "Been to any gigs?"."""
+    subjectless = not any(token.dep_ in _SUBJECTS or token.lower_ in FIRST_PERSON for token in span.doc)
+    return subjectless and span.start == 0 and span.doc.text.rstrip().endswith("?")
+
+
 def _describes(token: Token, last: Token) -> bool:
     """Whether a phrase that follows a clause is a detail of it, and not the next remark of a run-on sentence."""
     opener = token.left_edge
@@ -225,7 +231,7 @@ class _Parse:
         """With more confidence if it is a whole sentence or a specific one, and less if it is a fragment."""
         if clause.moved or not (span := self._span(clause.start, clause.end)):
             return clause
-        if _fragment(span):
+        if _fragment(span) or _asked_of_listener(span):
             return replace(clause, confidence=round(clause.confidence * trust.DOUBTFUL, 2))
         if _lacks_object(span, marks):
             return replace(clause, confidence=min(clause.confidence, trust.VAGUE))

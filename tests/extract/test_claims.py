@@ -343,6 +343,9 @@ def confident(analysis):
         ("I'm a Diet Pepsi drinker.", "occupation"),
         ("I work at Acme and do yoga.", "occupation"),
         ("I come from a big family.", "comes_from"),
+        ("My friend Ivo told me to hire a tax lawyer.", "occupation"),
+        ("I'm worried about my parents, Ida and Max, who are 74 and 79.", "age"),
+        ("Been to any pottery classes lately Ida?", "does"),
     ],
 )
 def test_grammar_rules_out_a_role(analyse, text, predicate):
@@ -355,6 +358,7 @@ def test_grammar_rules_out_a_role(analyse, text, predicate):
         ("Had my first day at Siemens today", "works_at", "Siemens"),
         ("I'm a maths teacher.", "occupation", "maths teacher"),
         ("How do I clean my Garmin Forerunner?", "owns", "Garmin Forerunner"),
+        ("How do I cancel my Netflix and Spotify accounts?", "uses", "Netflix"),
         ("I started playing some chess with friends from work.", "does", "chess"),
         ("I love the x-files", "likes", "x-files"),
         ("i love attack on titan", "likes", "Attack on Titan"),
@@ -389,6 +393,12 @@ def test_wording_drops_what_only_served_the_talk(analyse, text, worded):
     assert worded in [claim.text for claim in analyse(text).claims]
 
 
+def test_relatives_named_together_are_each_the_speakers(analyse):
+    ties = confident(analyse("I'm worried about my parents, Ida and Max, who are 74 and 79."))
+    found = {(tie.subject, tie.object.name) for tie in ties if tie.predicate == "relative_of"}
+    assert found == {(None, "Ida"), (None, "Max")}
+
+
 def test_to_dislike_some_films_is_not_to_dislike_films(analyse):
     [dislike] = of(analyse("I hate films that end on a cliffhanger."), "preference")
     assert "cliffhanger" in dislike.text
@@ -398,3 +408,9 @@ def test_to_dislike_some_films_is_not_to_dislike_films(analyse):
 def test_what_was_booked_on_a_day_soon_to_come_lies_ahead(analyse):
     [event] = of(analyse("I booked a dinner at Noma on April 6."), "event")
     assert event.start_at.year == 2024
+
+
+def test_whoever_was_addressed_is_not_the_he_of_the_reply(analyse):
+    asked = Message("How about you, Emily? Have you taken any cooking classes?", speaker="Kate", role="person")
+    reply = analyse("I found this channel. He's a guy from Maine.", asked, speaker="em", role="person")
+    assert "comes_from" not in [claim.predicate for claim in confident(reply)]

@@ -198,6 +198,11 @@ def test_a_profile_joins_short_lines_and_drops_near_repeats(scripted):
     assert lines == ["- Likes tea and Bach", "- Keeps three hives of bees on the roof"]
 
 
+def test_joined_lines_say_their_verb_once(scripted):
+    daily(scripted, "does|0.7|sport|is into [judo]", "does|0.6|games|is into [chess]")
+    assert "- Is into judo and chess" in scripted.profile("ana").text
+
+
 def test_a_profile_says_outright_what_was_told_in_passing(scripted):
     daily(scripted, "studies|0.9|study|has been dreading [Latin] all week", "|0.9|people|and their wife ran a marathon")
     text = scripted.profile("ana").text
