@@ -45,7 +45,7 @@ class ClaimBuilder:
             yield replace(claim, confidence=round(claim.confidence * self._trust(claim), 2))
 
     def _trust(self, claim: Claim) -> float:
-        if claim.layer == "fact" and claim.importance < _MIDDLING and _OF_THE_MOMENT.search(self._view.source()):
+        if self._clause.layer == "fact" and claim.importance < _MIDDLING and _OF_THE_MOMENT.search(self._view.source()):
             return trust.WEAK
         if claim.subject and self._of_a_public_figure(claim, claim.subject):
             return trust.WEAK
@@ -226,7 +226,9 @@ class ClaimBuilder:
         needs_object = self._passage.ontology.predicates[mark.role].objects and not claim.ends  # "uses 3.2.1"
         if is_fragment(mark, self._view.text) or (needs_object and not claim.object):
             factor = trust.DOUBTFUL
-        return replace(claim, text=text, confidence=round(factor * claim.confidence * mark.sureness, 2))
+        # A short answer's confidence is mostly that of its role already.
+        factor *= mark.sureness**0.5 if self._view.bare else mark.sureness
+        return replace(claim, text=text, confidence=round(factor * claim.confidence, 2))
 
     def _template(self, claim: Claim, mark: Mark) -> str:
         view, referent, ontology = self._view, self._view.referent(mark), self._passage.ontology
