@@ -65,9 +65,9 @@ def _held_as(mark: Mark, passage: Passage) -> str:
         return ""
     if mark.kind == "project":
         return "works_on"
-    role = mark.role or mark.hint
-    fits = role in ("owns", "works_on") or (role == "uses" and service)
-    return role if mark.kind == "thing" and fits and mark.sign != "-" else ""
+    if mark.kind != "thing" or mark.sign == "-":
+        return ""
+    return "uses" if service and "uses" in (mark.role, mark.hint) else "owns" * (mark.role == "owns")
 
 
 def _pastimes(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
