@@ -6,6 +6,7 @@ Run by itself, with a store and a user, it is the new process whose one search i
 from __future__ import annotations
 
 import contextlib
+import os
 import shutil
 import statistics
 import subprocess
@@ -40,8 +41,10 @@ class Subject:
     def calls(self) -> dict[str, tuple[Call, int]]:
         """Each with how many rounds it gets."""
         memory, user = self._memory, self._user
+        unsaved = {"cold search, with no HGMEM_INDEX_DIR": (self._unsaved, 2)} if "://" in self._db else {}
         return {
             "cold search, in a new process": (self._cold, 8),
+            **unsaved,
             "first search of a new Memory": (self._first, 16),
             "warm search": (lambda turn: memory.search(self._question(turn), user), 80),
             "warm search with where": (
@@ -63,8 +66,14 @@ class Subject:
         return self._questions[turn % len(self._questions)]
 
     def _cold(self, turn: int) -> None:
+        self.peak = max(self.peak, self._apart(turn))
+
+    def _unsaved(self, turn: int) -> None:
+        self._apart(turn, HGMEM_INDEX_DIR="")
+
+    def _apart(self, turn: int, **settings: str) -> int:
         command = [sys.executable, __file__, self._db, self._user, self._question(turn)]
-        self.peak = max(self.peak, int(subprocess.run(command, check=True, capture_output=True).stdout))
+        return int(subprocess.check_output(command, env=os.environ | settings))
 
     def _first(self, turn: int) -> None:
         with hgmem.Memory(self._db, embedder=self._models) as memory:
