@@ -15,7 +15,7 @@ from hgmem.extract.inference import implied
 from hgmem.extract.mentions import Referent, referents, salient
 from hgmem.extract.patterns import Patterns
 from hgmem.extract.prose import acting, own_words
-from hgmem.extract.tags import NOT_OWN, Mark, Tags
+from hgmem.extract.tags import KEPT, NOT_OWN, Mark, Tags
 from hgmem.models.fetching import spacy_pipeline
 from hgmem.ontology import DEFAULT, Ontology
 from hgmem.records import Analysis, Claim, Mention, Message
@@ -23,8 +23,6 @@ from hgmem.text.sentences import sentences
 
 Turn = tuple[Message, Message | None]
 
-KEPT = 0.3
-"""A clause with less confidence gives no claim."""
 LONGEST_READ = 200_000  # characters
 _PREVIOUS_READ = 600
 _TOGETHER = 32  # messages

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from operator import itemgetter
 
-from hgmem.extract.tags import Mark, Tags
+from hgmem.extract.tags import KEPT, Mark, Tags
 from hgmem.ontology import Ontology
 from hgmem.records import CONFIDENT, Mention
-from hgmem.text.words import STOP
+from hgmem.text.sentences import sentences
+from hgmem.text.words import FIRST_PERSON, STOP
 
 TIES = {
     "kin": "relative_of",
@@ -56,7 +59,7 @@ class Referent:
 
 def salient(tags: Tags, text: str) -> list[Mark]:
     """The few nouns of a short message are what it is about. Of a long one's many, only the clear ones are kept."""
-    length = len(text.split())
+    length, spans = len(text.split()), sentences(text)
     antecedents = [mark.refers for mark in tags.marks if mark.refers and not mark.borrowed]
 
     def wanted(mark: Mark) -> bool:
@@ -67,6 +70,8 @@ def salient(tags: Tags, text: str) -> list[Mark]:
             return True
         words = text[mark.start : mark.end]
         if mark.kind == "thing" or (mark.kind == "project" and words.islower()):
+            if confidence < KEPT and _of_the_world(text, mark, spans):
+                return length <= _LONG and mark.clarity >= 0.85
             brief = length <= _LONG or confidence >= CONFIDENT
             return mark.clarity >= (0.2 if length <= _SHORT else 0.65 if brief else 0.93)
         # A capital shows a name, unless it opens a sentence.
@@ -76,6 +81,12 @@ def salient(tags: Tags, text: str) -> list[Mark]:
 
     marks = [_common_if_unclear(mark, text) for mark in _one_role_word(tags.marks) if wanted(mark)]
     return [replace(mark, kind="-") if is_fragment(mark, text) else mark for mark in marks]
+
+
+def _of_the_world(text: str, mark: Mark, spans: list[tuple[int, int]]) -> bool:
+    """Whether its sentence neither asks anything nor has the speaker in it: "Oil does not dissolve in water"."""
+    start, end = spans[min(bisect_right(spans, mark.start, key=itemgetter(1)), len(spans) - 1)]
+    return "?" not in text[start:end] and FIRST_PERSON.isdisjoint(re.findall(r"\w+", text[start:end].lower()))
 
 
 def is_fragment(mark: Mark, text: str) -> bool:

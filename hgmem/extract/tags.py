@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+KEPT = 0.3
+"""A clause with less confidence gives no claim."""
 NOT_OWN = ("if", "other")
 TASTES = ("taste", "rule", "instruction")
 

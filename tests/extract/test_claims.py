@@ -1,6 +1,6 @@
 import pytest
 
-from hgmem.extract.extractor import KEPT
+from hgmem.extract.tags import KEPT
 from hgmem.records import CONFIDENT, Message
 
 MISSED = pytest.mark.xfail(reason="the shipped tagger gets this wrong; the next one should not")

@@ -88,3 +88,8 @@ def test_an_unwritable_cache_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setattr("hgmem.models.fetching.find_spec", lambda name: None)
     with pytest.raises(ModelError, match="spacy download"):
         SpacyExtractor().prepare()
+
+
+def test_the_nouns_of_a_long_remark_on_the_world_are_no_entities(analyse):
+    remark = "Oil does not dissolve in water, because it is made of lipids that have no charge at either end. " * 2
+    assert [mention.name for mention in analyse(remark + "I love chess.").mentions] == ["chess"]
