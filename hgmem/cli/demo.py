@@ -18,11 +18,10 @@ if TYPE_CHECKING:
 
 USER = "tessa"
 _LINES_OF_A_SECTION = 4
-_ITEMS = ("fact", "preference", "event")
 _QUESTIONS = (
     ("Where do I live?", None),
     ("Where do I live?", "2025-02-01"),
-    ("Do I like coffee?", None),
+    ("Do I still like coffee?", None),
     ("What am I allergic to?", None),
     ("When is my half marathon?", None),
 )
@@ -91,13 +90,13 @@ def _profile(memory: Memory) -> None:
 
 
 def _recall(memory: Memory) -> None:
-    _heading("3. Recall of facts, preferences and events, with the evidence")
+    _heading("3. Recall, with the evidence")
     for number, (question, as_of) in enumerate(_QUESTIONS):
         output.say("\n" * bool(number) + question + (f"  (as of {as_of})" if as_of else ""), bold=True)
-        for hit in memory.search(question, USER, top_k=1, layers=_ITEMS, as_of=as_of):
+        for hit in memory.search(question, USER, top_k=1, as_of=as_of):
             about = f"{hit.layer}, {hit.at.date()}" if hit.at else hit.layer
             output.say(output.wrapped(f"{hit.text}  [{about}]", "  "))
-            quoted = f": “{hit.why.evidence[0]}”" if hit.why.evidence else ""
+            quoted = f": “{hit.why.evidence[0]}”" if hit.layer != "message" and hit.why.evidence else ""
             output.say(output.wrapped(f"from message {', '.join(hit.sources)}{quoted}", "  "), fg="cyan")
 
 

@@ -39,6 +39,8 @@ def checked(mark: Mark, span: Span, clause: Clause) -> Mark:
         return replace(mark, role="does")  # "I work at Acme and do yoga"
     if mark.role == "likes" and not mark.sign and _formerly(word):
         return replace(mark, sign="-")
+    if mark.role == "likes" and word.head.lower_ == "of" and word.head.head.lower_ in ("bored", "sick", "tired"):
+        return replace(mark, role="dislikes")
     if mark.role == "dislikes" and mark.kind == "thing" and _narrowed(word):
         return replace(mark, kind="-")
     if _ruled_out(mark, word, clause):
@@ -59,6 +61,8 @@ def _ruled_out(mark: Mark, word: Token, clause: Clause) -> bool:
     if mark.role not in _STATES or mark.sign == "-":
         return False
     verb = next((one for one in word.ancestors if one.pos_ in ("VERB", "AUX")), None)
+    if verb is not None and any(child.lower_ == "while" for child in verb.lefts):  # "while I'm in Porto"
+        return True
     return verb is not None and (_unrealised(verb) or (clause.layer == "event" and _is_over(word, verb)))
 
 

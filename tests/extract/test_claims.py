@@ -343,6 +343,7 @@ def confident(analysis):
         ("I'm a Diet Pepsi drinker.", "occupation"),
         ("I work at Acme and do yoga.", "occupation"),
         ("I come from a big family.", "comes_from"),
+        ("I'm bored of pasta.", "likes"),
         ("My friend Ivo told me to hire a tax lawyer.", "occupation"),
         ("I'm worried about my parents, Ida and Max, who are 74 and 79.", "age"),
         ("Been to any pottery classes lately Ida?", "does"),
@@ -397,6 +398,11 @@ def test_relatives_named_together_are_each_the_speakers(analyse):
     ties = confident(analyse("I'm worried about my parents, Ida and Max, who are 74 and 79."))
     found = {(tie.subject, tie.object.name) for tie in ties if tie.predicate == "relative_of"}
     assert found == {(None, "Ida"), (None, "Max")}
+
+
+def test_being_away_for_a_while_is_no_home(analyse):
+    claims = analyse("Will the basil survive a week while I'm in Porto?").claims
+    assert "lives_in" not in [claim.predicate for claim in claims]
 
 
 def test_to_dislike_some_films_is_not_to_dislike_films(analyse):

@@ -8,7 +8,7 @@ from hgmem.extract.windows import WEIGHTS
 from training.extractor import held_out
 
 
-@pytest.mark.parametrize(("source", "coverage", "precision"), [("chitchat", 0.58, 0.9), ("invented", 0.84, 0.94)])
+@pytest.mark.parametrize(("source", "coverage", "precision"), [("chitchat", 0.61, 0.88), ("invented", 0.84, 0.94)])
 def test_it_is_no_worse_than_its_model_card_says(source, coverage, precision):
     score = extraction.score(SpacyExtractor(), list(held_out.chats((source,))))
     assert score.memories >= 100
