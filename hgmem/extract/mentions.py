@@ -30,7 +30,7 @@ _FRAGMENT = 0.15  # clarity
 _KINDS = {"org": "organisation", "thing": "concept"}
 _MINE = re.compile(r"\b(?:my|our) (?:(?!(?:and|or|with|to|of|is|in|at|for)\b)[\w-]+ ){0,3}$", re.I)
 _DETERMINED = re.compile(r"(?:\b(?:an?|the|your|ur|his|her|their|some|any|no|of)|'s|s') (?:[\w-]+ )?$", re.I)
-_WITH_ARTICLE = re.compile(r"\b(?:[Aa]n?|[Tt]he(?= \w+$)) ([a-z]+(?: [a-z]+)?)$")
+_WITH_ARTICLE = re.compile(r"\b(?i:an?|the) ([a-z]+)$")
 # Not a short word that joins others, as in "Rio de Janeiro" and "Attack on Titan".
 _UNCAPITALISED = re.compile(
     r"(?<![\w'.-])(?!(?<= )(?:[a-z]{1,2}|the|and|for|v[ao]n|de[lnr]|l[ao]s)\.? )[a-z]+\b(?!\.\w)"
@@ -110,7 +110,7 @@ def _one_role_word(marks: list[Mark]) -> list[Mark]:
 
 
 def _common_if_unclear(mark: Mark, text: str) -> Mark:
-    """Lower case after an article, as in "the mountain" or "a jazz club", is no name unless the tagger is sure."""
+    """One word in lower case after an article, as in "on the mountain", is no name unless the tagger is sure."""
     found = _WITH_ARTICLE.search(text, max(mark.start - 4, 0), mark.end)
     if found and mark.kind in ("place", "org") and found.start(1) <= mark.start + 4 and mark.clarity < 0.9:
         return replace(mark, kind="thing", start=found.start(1))

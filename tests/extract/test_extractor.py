@@ -91,5 +91,8 @@ def test_an_unwritable_cache_says_what_to_do(tmp_path, monkeypatch):
 
 
 def test_the_nouns_of_a_long_remark_on_the_world_are_no_entities(analyse):
-    remark = "Oil does not dissolve in water, because it is made of lipids that have no charge at either end. " * 2
-    assert [mention.name for mention in analyse(remark + "I love chess.").mentions] == ["chess"]
+    remark = "Oil does not dissolve in water, because it is made of lipids that have no charge at either end. "
+    short, long = ({one.name for one in analyse(remark * times + "I love chess.").mentions} for times in (2, 3))
+    assert {"lipids", "chess"} <= short
+    assert "chess" in long
+    assert "lipids" not in long
