@@ -95,8 +95,10 @@ class Engine:
         return self.extractor if stored is DEFAULT else self._extended
 
     def warm(self, user_id: str | None) -> None:
-        embedder = choose_embedder(self.embedder, self.store.model())
-        models = self.models(user_id) if user_id else Models(self.extractor, embedder)
+        if user_id:
+            models = self.models(user_id)
+        else:
+            models = Models(self.extractor, choose_embedder(self.embedder, self.store.model()))
         models.fetch()
         now = datetime.now(UTC)
         models.prepare([(Message("I moved to Oslo last March, and I love it.", at=now), None)])

@@ -103,6 +103,16 @@ def test_an_llms_analyses_replace_the_local_ones_and_outlast_a_rebuild(filled):
         assert column(memory, FACTS)[0] == "clever"
 
 
+def test_a_user_is_warmed_with_their_own_model_whatever_the_others_have(filled):
+    with Memory(**filled, extractor=Model("old"), embedder=Model("small")) as memory:
+        memory.add(LOG, "bo")
+    with Memory(**filled, extractor=Model("old"), embedder=(large := Model("large", 16))) as memory:
+        memory.rebuild("bo")
+        before = large.embedded
+        memory.warm("bo")
+    assert large.embedded > before
+
+
 def test_check_reads_stored_data_by_what_it_says(filled):
     with Memory(**filled) as memory:
         derived = [node for node in nodes(memory, "ana").values() if node.label in ("Fact", "Entity")]
