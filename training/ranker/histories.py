@@ -34,6 +34,7 @@ def everything() -> dict[str, list[History]]:
         "texting": load(INVENTED / "texting.json"),
         "news": [*map(_script, sorted(INVENTED.glob("news/*.txt")))],
         "projects": [*load(INVENTED / "technical.json"), *map(_script, sorted(INVENTED.glob("projects/*.txt")))],
+        "everyday": [*map(_script, sorted(INVENTED.glob("everyday/*.txt")))],
         "notes": list(_notes()),
     }
 
@@ -88,7 +89,7 @@ def _script(path: Path) -> History:
             name, _, text = rest.partition(": ")
             messages.append({"id": mark, "name": name, "content": text, "conversation": day, "at": f"{day}T10:00:00"})
         else:
-            text, _, reply = rest.partition(" > ")
+            text, _, reply = rest.replace("\\n", "\n").partition(" > ")
             messages += _turn(mark, text, reply, day, f"{day}T10:00:00")
     return _history(path.stem, messages, asked)
 
