@@ -39,9 +39,9 @@ def compose(scorer: Scorer, max_tokens: int, count: Callable[[str], int]) -> Pag
         for episode in _episodes(scope, relevance):
             page.add(_line(episode, scope, page), spare)
     for lines in packing.offers(scope, ranking, relevance, stated) if ranking else ():
-        if page.left < _SHORTEST_LINE:
+        # What only explains a line goes in after it.
+        if not all(map(page.add, lines)) and page.left < _SHORTEST_LINE:
             break
-        all(map(page.add, lines))  # what only explains a line goes in after it
     page.settle()
     return page
 

@@ -42,6 +42,7 @@ class Page:
         self._lines: list[Line] = []
         self._paid: set[tuple[str, ...]] = set()
         self._texts: set[tuple[str, str]] = set()
+        self._unsettled = False
 
     @property
     def rows(self) -> set[int]:
@@ -56,8 +57,13 @@ class Page:
     def add(self, line: Line, spare: int = 0) -> bool:
         """Take a line if it is new, and leaves `spare` tokens."""
         line = line._replace(text=plain(line.text), speaker=plain(line.speaker[:40]))
-        if not line.text or (line.speaker, line.text) in self._texts or (cost := self.cost(line)) > self.left - spare:
+        if not line.text or (line.speaker, line.text) in self._texts:
             return False
+        if (cost := self.cost(line)) > self.left - spare and self._unsettled:
+            self.settle()  # the lines' costs are rounded up, so there may be room after all
+        if cost > self.left - spare:
+            return False
+        self._unsettled = True
         self._lines.append(line)
         self._texts.add((line.speaker, line.text))
         self._paid.update(_labels(line))
@@ -66,6 +72,7 @@ class Page:
 
     def settle(self) -> None:
         """Count the whole text, since a tokeniser's counts of the pieces need not add up, and drop what is over."""
+        self._unsettled = False
         while self._lines and (left := self.budget - self._count(str(self))) < 0:
             self._lines.pop()
         if self._lines:
