@@ -58,8 +58,13 @@ def _help(name: str, entry: dict[str, Any], asides: list[list[str]]) -> History:
     asked = _asked(name)
     for i, (aside, request) in enumerate(asides):
         session = chance.choice(sessions)
-        session.insert(chance.randint(0, len(session)), (f"aside{i}", aside))
-        asked.append(("request", request, f"aside{i}"))
+        place = chance.randrange(len(session))
+        id_, text = session[place]
+        if i % 3:  # tacked on to a message about something else
+            session[place] = id_, f"{text} {aside}"
+        else:
+            session.insert(place, (id_ := f"aside{i}", aside))
+        asked.append(("request", request, id_))
     messages: Messages = []
     for number, (turns, (_, at)) in enumerate(zip(sessions, entry["sessions"], strict=True)):
         for (id_, text), (_, following) in zip(turns, [*turns[1:], ("", "")], strict=True):
@@ -138,6 +143,8 @@ def _turn(id_: str, text: str, reply: str, conversation: str, at: str) -> Messag
 
 def _history(name: str, messages: Messages, asked: list[Any]) -> History:
     now = datetime.fromisoformat(messages[-1]["at"]) + timedelta(1)
+    if (plain := FOLDER / "questions" / "plain" / f"{name}.txt").exists():
+        asked = [*asked, *_table(plain)]
     questions = [
         Question(text, frozenset(evidence.split()), kind, now.replace(tzinfo=now.tzinfo or UTC))
         for kind, text, evidence in asked
