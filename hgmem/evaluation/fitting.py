@@ -24,6 +24,8 @@ from hgmem.text import words
 FOLDS = 5
 
 _LOOKUPS = 60
+# Written questions avoid the words of their evidence more than people do, so evidence counts for more if it has them.
+_UNWORDED = 0.35
 _FIRST_UNITS, _UNITS, _MEMBERS = 16, 16, 3
 
 
@@ -96,6 +98,7 @@ def _examples(trial: Trial, sets: Sequence[Sequence[History]]) -> Iterator[Examp
                 for number, (question, worth) in enumerate(asked):
                     features, sources = _read(trial, index, question)
                     wanted = np.array([source in question.evidence for source in sources]) / len(question.evidence)
+                    wanted *= _UNWORDED + features.signals.get("keywords.bm25", 0)
                     clues = None if number % 3 else _read(trial, index, chance.choice(strays))[0].clues
                     yield Example(history.user_id, features, worth * wanted, clues)
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hgmem.graph import Node
+from hgmem.recall.features.surroundings import Atlas
 from hgmem.recall.index.arrays import Mask, Rows
 from hgmem.recall.index.encoding import TRAITS, Values, unit
-from hgmem.recall.index.knowledge import Knowledge
-from hgmem.recall.index.log import NOBODY, Log
+from hgmem.recall.index.log import NOBODY
 from hgmem.recall.query.understanding import Query
 from hgmem.recall.shortlist import Shortlist
 from hgmem.text import words
@@ -34,8 +34,9 @@ class Matches:
     Arrays by message have one spare zero at the end, which is what the row `NOBODY` (-1) reads.
     """
 
-    def __init__(self, query: Query, log: Log, knowledge: Knowledge, without: Collection[str]) -> None:
-        self.query, self.log, self.knowledge, self.without = query, log, knowledge, without
+    def __init__(self, query: Query, atlas: Atlas, without: Collection[str]) -> None:
+        self.query, self.atlas, self.without = query, atlas, without
+        self.log, self.knowledge, log = atlas.log, atlas.knowledge, atlas.log
         self.expected = query.expected if {"meaning", "words", "answers"}.isdisjoint(without) else None
         self.probe = unit(self.expected.mapped + self.expected.recalled) if self.expected else query.vector
         """Between the question and its likely answers. One scan with it serves for both."""
@@ -111,8 +112,11 @@ class Matches:
 
     def cover(self, text: str) -> float:
         """The share of the query that a text holds."""
-        held = words.terms(text)
-        return sum(weight for term, weight in self.importance.items() if term in held)
+        return self.share(words.terms(text))
+
+    def share(self, terms: Collection[int]) -> float:
+        """The share of the query that some terms make up."""
+        return sum(weight for term, weight in self.importance.items() if term in terms)
 
     def cover_of(self, row: int) -> float:
         """The share of the query that a message holds."""

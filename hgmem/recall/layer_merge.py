@@ -21,6 +21,7 @@ _ITEM_TRAITS = {
 }
 _ASKED = 0.98
 _ABOVE = 1.02
+_WEAK, _LESSER = 0.7, 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,10 @@ def find(scorer: Scorer) -> Iterator[Found]:
     found += [*(_digests(scope, ranking) if ranking else ()), *_profiles(scope)]
     lookup = direct_lookup.look_up(scope)
     answers = lookup.nodes if lookup.outright else ()
-    asked = [Found(_ASKED * (0.7 + 0.3 * 0.95**place), node, asked=lookup.how) for place, node in enumerate(answers)]
+    asked = [
+        Found(_ASKED * (0.7 + 0.3 * 0.95**place) * _WEAK ** validity.weak(node), node, asked=lookup.how)
+        for place, node in enumerate(answers)
+    ]
     found = [replace(one, score=one.score * 0.68) for one in found] if asked else found
     return _distinct(scope, sorted(asked + found, key=lambda one: -one.score))
 
@@ -82,15 +86,32 @@ def _items(scope: Scope, ranking: Ranking) -> Iterator[Found]:
     for rank, row in enumerate(ranking.rows[: top_k + 2 if "message" in scope.layers else None].tolist()):
         if left <= 0:
             break
-        for item in scope.knowledge.holders("EVIDENCE", scope.log.ids[row]):
+        items = scope.knowledge.holders("EVIDENCE", scope.log.ids[row])
+        lesser = _lesser_tastes(scope, items, row, ranking.passages(rank)) if rank < len(ranking.order) else ()
+        for item in items:
             for shown in (scope.successor(item), item):
                 if shown and scope.admits(shown):
                     score = float(ranking.scores[rank]) * _standing(scope, item, row) * _fitness(scope, shown)
+                    score *= _LESSER ** (item.id in lesser)
                     yield Found(min(score, 1.0), shown, ranking, rank, instead_of=None if shown is item else item)
                     left -= 1
     for item in scope.knowledge.tagged("corrected"):  # the user's own wording is in no message
         if scope.admits(item) and (cover := scope.matches.cover(item.props["text"])):
             yield Found(_ASKED * cover * min(_fitness(scope, item), 1.0), item, asked="its words")
+
+
+def _lesser_tastes(scope: Scope, items: list[Node], row: int, passages: list[tuple[int, int, float]]) -> set[str]:
+    """Where advice is wanted, the preferences that a message states outside its best-matching sentence."""
+    tastes = [item for item in items if item.label == "Preference"]
+    if len(tastes) < 2 or "advice" not in scope.query.wants:
+        return set()
+    text, id_ = scope.log.props[row]["text"], scope.log.ids[row]
+    matches = {}
+    for item in tastes:
+        at = max(text.find(link.text) for link in item.links if link.other == id_)
+        matches[item.id] = max((match for start, stop, match in passages if start <= at < stop), default=0.0)
+    best = max(matches.values())
+    return {item.id for item in tastes if matches[item.id] < best and item.props.get("kind") != "constraint"}
 
 
 def _standing(scope: Scope, item: Node, row: int) -> float:
@@ -109,7 +130,7 @@ def _fitness(scope: Scope, item: Node) -> float:
     query, props = scope.query, item.props
     about = {*query.who.subjects, *(entity.id for entity in query.who.entities)}
     factors = (
-        (0.7, validity.weak(item)),
+        (_WEAK, validity.weak(item)),
         (1.5, props.get("correction") == "pinned"),
         (1.3, props.get("kind") == "constraint" and "advice" in query.wants),
         (0.9, item.label != "Event" and not query.days and scope.over(item) != ("former" in query.wants)),

@@ -98,13 +98,13 @@ class _Message:
 
     def sentences(self, passages: list[tuple[int, int, float]]) -> list[Sentence]:
         """Its best sentences, given how well each of its embedded parts matches. Code counts only if it matches."""
-        text, importance = self._text, self._scope.matches.importance
+        text, matches = self._text, self._scope.matches
         code, spans = [match.span() for match in _CODE.finditer(text)], stretches(text, _LONGEST)
         found, last = list[Sentence](), 0.0
         for start, stop in spans:
             said = text[start:stop].strip()
             terms, specific = words.terms(said), bool(_NAME_OR_NUMBER.search(said))
-            cover = sum(weight for term, weight in importance.items() if term in terms)
+            cover = matches.share(terms)
             match = cover + max((match for first, end, match in passages if first < stop and start < end), default=0)
             odds, last = math.exp(_SHARPNESS * (match + _CARRIED * max(last - match, 0))), match
             odds *= 2.0 ** (specific + bool(self._stated_in(said)) - said.endswith("?"))

@@ -10,6 +10,7 @@ from hgmem.text import words
 from hgmem.text.sentences import sentences
 
 _MARKUP = re.compile(r"[*#`|_>]+|-{2,}|^\s*(?:\d+[.)]|-)\s")
+_TITLE = re.compile(r"\b(?:[DJMS]r|Mr?s|St|Prof|[A-HJ-Z])\. $")  # or an initial: its full stop ends no sentence
 _SHORTEST_LEAD = 45
 _LONGEST_READ, _LONGEST_QUOTED = 6000, 50_000
 _CHATTER = words.vocabulary("""
@@ -54,8 +55,10 @@ def parts(text: str, *, assistant: bool) -> list[Part]:
 
 def stretches(text: str, length: int) -> list[tuple[int, int]]:
     """The offsets of a text's sentences. One longer than `length` is cut after a comma, or else between words."""
-    spans = []
+    spans: list[tuple[int, int]] = []
     for start, stop in sentences(text[:_LONGEST_QUOTED]):
+        if spans and _TITLE.search(text, *spans[-1]):
+            start = spans.pop()[0]
         while stop - start > length:
             comma, space = text.rfind(", ", start + length // 2, start + length), text.rfind(" ", start, start + length)
             cut = comma + 2 if comma >= 0 else space + 1 if space >= 0 else start + length

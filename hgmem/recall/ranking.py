@@ -15,6 +15,7 @@ from hgmem.recall.features import signals
 from hgmem.recall.feedback import Habits, Leaders
 from hgmem.recall.index.arrays import Rows
 from hgmem.recall.index.encoding import Values
+from hgmem.recall.index.log import NOBODY
 from hgmem.recall.passages import excerpt
 from hgmem.recall.ranker import Ranker, with_peers
 from hgmem.recall.scope import Scope
@@ -25,8 +26,9 @@ SOFTNESS = 3.0
 """A score falls with this root of the odds."""
 
 _REPLACED = 20
-_BINDING, _LITERAL = 3.0, 6.0
+_BINDING, _TASTE, _NAMING, _LITERAL = 3.0, 1.0, 1.5, 6.0
 _ALL_WORDS = 0.9
+_BEARS_ON, _REMINDER_PLACE = 0.2, 8
 _RERANKED = 30
 _RERANKER_WEIGHT = 0.25
 
@@ -85,8 +87,8 @@ class Scorer:
         rows, reading = self.read(allowed, visible, favour, include)
         compared = with_peers(self.ranker.first, reading).items()
         reading = replace(reading, signals={k: v for k, v in compared if k.partition(".")[0] not in request.without})
-        added = self._weigh(reading)
-        logits = np.sum(list(added.values()), axis=0)
+        added = self._weigh(rows, reading)
+        logits = _total(added)
         leaders = self._leaders(rows, logits)
         if self.habits and "feedback" not in request.without:
             hashes = dict(zip((log.ids[row] for row in rows.tolist()), self._hashes(rows), strict=True))
@@ -129,13 +131,26 @@ class Scorer:
     def _hashes(self, rows: Rows) -> list[str]:
         return [f"{digest >> 32:08x}" for digest in self.scope.log["digest"][rows].tolist()]
 
-    def _weigh(self, reading: signals.Features) -> dict[str, Values]:
-        added = self.ranker.weigh(reading.signals, reading.gates, len(reading.peers))
-        # To overlook an allergy costs more than to overlook a taste, which no fit to equal labels can know.
-        added["preferences"] += _BINDING * reading.signals.get("preferences.binding", 0)
+    def _weigh(self, rows: Rows, reading: signals.Features) -> dict[str, Values]:
+        """The fitted ranker's log-odds, and what no fit to equal labels within the top ten can know."""
+        scope, found = self.scope, reading.signals
+        added = self.ranker.weigh(found, reading.gates, len(reading.peers))
+        # To overlook an allergy costs more than to overlook a taste, and a taste more than a remark.
+        added["preferences"] += _BINDING * found.get("preferences.binding", 0)
+        added["preferences"] += _TASTE * found.get("preferences.in_area", 0)
+        # A message that names what was asked about comes before one that only sounds like an answer.
+        added["graph"] += _NAMING * ("reply" not in scope.query.wants) * found.get("graph.name_cover", 0)
+        # A note among chats has no neighbours to speak for it, which says nothing against it.
+        alone = (scope.log.before[rows] == NOBODY) & (scope.log.after[rows] == NOBODY)
+        if alone.any() and not alone.all():
+            best = np.flatnonzero(~alone)[np.argsort(-_total(added)[~alone], kind="stable")[:10]]
+            for group in ("neighbours", "episode"):
+                added[group] = np.where(alone, np.maximum(added[group], added[group][best].mean()), added[group])
         # Somebody who types bare words expects the messages that hold them, however unlike answers those are.
-        if reading.gates["keywords"] or "meaning" in self.scope.request.without:
-            added["keywords"] += _LITERAL * reading.signals.get("keywords.cover", 0) ** 2
+        if reading.gates["keywords"] or "meaning" in scope.request.without:
+            added["keywords"] += _LITERAL * found.get("keywords.cover", 0) ** 2
+        elif "preferences.instruction" in found:
+            added["preferences"] += _reminder(found, _total(added))
         return added
 
     def _rerank(self, reranker: CrossEncoder, rows: Rows, logits: Values) -> Values:
@@ -167,6 +182,18 @@ class Scorer:
         """The query is a search for the item's own value, and no question."""
         value, query = words.terms(item.props.get("value", "")), self.scope.query
         return "keywords" in query.wants and bool(value) and value <= set(query.terms)
+
+
+def _total(added: Mapping[str, Values]) -> Values:
+    return np.asarray(np.sum(list(added.values()), axis=0))
+
+
+def _reminder(found: Mapping[str, Values], logits: Values) -> Values:
+    """What brings the most fitting standing instruction into the top ten. It is no answer, but says how to give one."""
+    fit, lift = found["preferences.instruction"] * found["preferences.wish_match"], np.zeros(len(logits))
+    if fit[best := fit.argmax()] > _BEARS_ON and len(logits) > _REMINDER_PLACE:
+        lift[best] = max(np.sort(logits)[-_REMINDER_PLACE] + 0.01 - logits[best], 0)
+    return lift
 
 
 def _lift(rows: Rows, logits: Values, replaced: Mapping[int, int]) -> Values:

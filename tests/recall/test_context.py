@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from hgmem.models import embedders
-from hgmem.recall.passages import excerpt
+from hgmem.recall.passages import excerpt, stretches
 from hgmem.recall.tokens import count_tokens
 from hgmem.text import words
 
@@ -123,6 +123,15 @@ def test_a_short_answer_comes_with_the_question_only_if_somebody_else_asked(embe
     embedded.add([{"name": name, "content": text} for name, text in said], "x", at="2024-05-01")
     assert "- Al: What shall we take?\n- Bo: The kayak" in embedded.context("kayak", "x", max_tokens=60)
     assert not re.search(r"- Bo: .*(broke|paddle)|in answer", embedded.context("paddle", "x"))
+
+
+def test_a_quotation_does_not_break_off_after_a_title():
+    text = "So do I. Apparently Dr. J. Okafor wants another scan. It is on Monday."
+    assert [text[start:stop].split()[0] for start, stop in stretches(text, 280)] == ["So", "Apparently", "It"]
+
+
+def test_the_budget_is_used_by_the_estimate_too(tessa):
+    assert 380 < count_tokens(tessa.context("running and baking", "tessa", max_tokens=400)) <= 400
 
 
 def test_an_excerpt_starts_at_a_word():

@@ -28,6 +28,18 @@ def test_advice_recalls_preferences_that_share_no_word_with_it(own_tessa):
     assert "Thai" in found
 
 
+def test_advice_puts_a_taste_on_another_subject_below_the_next_messages(embedded):
+    said = ["I love Thai food. I also love hot showers.", "I hate noisy restaurants."]
+    embedded.add([{"content": text, "conversation": text} for text in said], "ana")
+    found = [hit.text for hit in embedded.search("Where should I eat tonight?", "ana", layers=["preference"])]
+    assert len(found) == 3
+    assert "showers" in found[-1]
+
+
+def test_a_question_that_names_its_subject_gets_the_latest_word_on_it(tessa):
+    assert "like coffee anymore" in tessa.search("Do I like coffee?", "tessa")[0].text
+
+
 def test_the_current_home_comes_first_and_the_old_one_under_as_of(memory):
     memory.add("I live in Porto.", "ana", at="2024-01-05")
     memory.add("I moved to Oslo.", "ana", at="2025-03-01")
@@ -255,3 +267,13 @@ def test_a_chat_with_no_times_and_no_owner_is_searchable(embedded, tmp_path):
     assert "shellfish" in embedded.context("What should we cook in March?", "x")
     assert embedded.search("jazz in March 2020", "x", as_of="2001-01-01", layers=["message"])[0].at is None
     assert embedded.search("jazz", "x", since="2001-01-01") == []
+
+
+def test_a_standing_instruction_comes_with_a_question_on_its_subject(embedded):
+    instruction = "Always give amounts in euros when I ask about my spending."
+    costs = [f"I spent {20 + day} dollars on groceries at the market on day {day}." for day in range(30)]
+    notes = [instruction, "Always answer in French when I ask about cooking.", *costs]
+    embedded.add([{"content": text, "conversation": str(i)} for i, text in enumerate(notes)], "ana")
+    found = [hit.text for hit in embedded.search("How much did I spend on groceries?", "ana", layers=["message"])]
+    assert found[0] in costs
+    assert [text for text in found if text not in costs] == [instruction]

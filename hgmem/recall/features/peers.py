@@ -47,11 +47,10 @@ class Peers:
         signals = {
             "first.behind": np.maximum(first, -15),
             "first.rank": np.log1p(above.sum(axis=1)),
-            "meaning.alike": (alike * chance).sum(axis=1),
             "meaning.alike_elsewhere": (alike * chance * ~together).sum(axis=1),
             "meaning.redundant": (alike * above).max(axis=1),
             "speaker.rank": np.log1p((above * mine).sum(axis=1)),
-            "neighbours.rank": np.log1p((above * close).sum(axis=1)),
+            "episode.rank": np.log1p((above * together).sum(axis=1)),
             "neighbours.own_before": (close * near * (mine & ~later)).max(axis=1),
             "neighbours.own_after": (close * near * (mine & later)).max(axis=1),
             "neighbours.other_before": (close * near * (~mine & ~later)).max(axis=1),

@@ -66,8 +66,8 @@ class Pool:
         expected = np.zeros((log.dimension, 2), np.float32)
         if matches.expected:
             expected = np.column_stack([matches.expected.mapped, matches.expected.recalled])
-        self.expected_whole, self.expected_part = self.vectors @ expected, self._best(details.vectors @ expected)
-        """How much it, and its best part, sound like an answer: mapped, then recalled."""
+        self.expected_part = self._best(details.vectors @ expected)
+        """How much its best part sounds like an answer: mapped, then recalled."""
         area = np.zeros(len(parts))
         if query.areas is not None:
             area = domains.overlap(

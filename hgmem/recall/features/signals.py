@@ -87,30 +87,25 @@ class _Reader:
             "whole": pool.whole[own],
             "part": pool.part[own],
             "of_self": pool.moods["of_self"][own],
-            "asks": pool.moods["asks"][own],
         }
 
     def answers(self) -> Group:
         """How much it sounds like an answer to the query."""
-        whole, part = self.pool.expected_whole[self.own], self.pool.expected_part[self.own]
-        return {
-            "mapped": whole[:, 0],
-            "mapped_part": part[:, 0],
-            "recalled": whole[:, 1],
-            "recalled_part": part[:, 1],
-        }
+        part = self.pool.expected_part[self.own]
+        return {"mapped_part": part[:, 0], "recalled_part": part[:, 1]}
 
     def words(self) -> Group:
         """Late interaction: each word of the query against the nearest word of the message, both in context."""
         nearest, weights = self.pool.nearest[self.own], self.weights
         unusual = _standard(nearest)
-        found = np.tanh(unusual)
+        found, instances = np.tanh(unusual), _standard(self.pool.instances[self.own])
         return {
-            "nearest": nearest @ weights,
+            "strongest": nearest.max(axis=1, initial=0),
             "throughout": found @ weights,
             "last": found[:, -1:].sum(axis=1) * 3 / max(len(weights), 3),
             "striking": np.tanh(unusual - 2) @ weights,
-            "instances": np.tanh(_standard(self.pool.instances[self.own])) @ weights,
+            "instances": np.tanh(instances) @ weights,
+            "best_instance": instances.max(axis=1, initial=-2),
         }
 
     def neighbours(self) -> Group:
@@ -126,9 +121,7 @@ class _Reader:
             "asked_lately": (pool.moods["asks"][pool.nearby[0]] * ~mine * np.exp(-steps / 6)).max(axis=0),
             "earlier_words": pool.nearest[around[EARLIER]] @ self.weights,
             "goes_on": np.einsum("nv,nv->n", centred[own], centred[around[EARLIER]]) * self._crowd**2,
-            "taken_up": np.einsum("nv,nv->n", centred[own], centred[around[REPLY]]) * self._crowd**2,
             "reply_match": pool.match[around[REPLY]],
-            "continues": mine[0],
         }
 
     def episode(self) -> Group:
@@ -147,7 +140,6 @@ class _Reader:
         return {
             "subject": self.by_subject,
             "matches": self.by_subject * self.match,
-            "of_self": self.by_subject * np.log1p(np.minimum(self.traits["first_person"], 5)),
             "first_named": self.by_subject & np.isin(self.log["speaker"][self.rows], self.query.who.speakers[:1]),
             "assistant": ~self.by_person & (not self._wants("reply")),
             "asked_for": ~self.by_person & self._wants("reply"),
@@ -159,7 +151,6 @@ class _Reader:
         return {
             "within": after == 0,
             "soon_after": (after >= 0) * np.exp(-np.abs(after) / 10),
-            "near": np.exp(-np.abs(after) / 30),
             "names_it": self.names_date,
             "when": has["dates"] & self._wants("when"),
         }
@@ -173,7 +164,7 @@ class _Reader:
             self.log[name][self.rows] for name in ("speaker", "sitting", "position", "at")
         )
         hubs = {kind: self._neighbourhood.edges(kind) for kind in HUBS if "graph" not in self.matches.without}
-        return Peers(self._likeness, speaker, sitting, position, at, hubs)
+        return Peers(self._likeness(), speaker, sitting, position, at, hubs)
 
     @cached_property
     def _neighbourhood(self) -> Neighbourhood:
@@ -181,6 +172,8 @@ class _Reader:
 
     def preferences(self) -> Group:
         stated, advice = self.log["wishes"][self.rows] > 0, self._wants("advice")
+        wish = self.pool.wish[self.own]
+        odds = stated * np.exp(12 * (wish - 0.2))
         return {
             "stated": stated,
             "for_advice": stated & advice,
@@ -188,7 +181,8 @@ class _Reader:
             "binding": self.pool.wish_area[self.own] * self.has["constraints"],
             "instruction": self.has["instructions"],
             "instruction_match": self.has["instructions"] * self.match,
-            "wish_match": self.pool.wish[self.own],
+            "wish_match": wish,
+            "leading": np.sqrt(odds / (odds.sum() + 1)),
         }
 
     def content(self) -> Group:
@@ -196,11 +190,9 @@ class _Reader:
         traits, has, vectors = self.traits, self.has, self.pool.vectors[self.own]
         return {
             "length": np.log1p(np.minimum(traits["words"], 80)),
-            "asking": traits["questions"] / np.maximum(traits["sentences"], 1),
-            **{name: np.log1p(np.minimum(traits[name], 5)) for name in ("first_person", "second_person", "past")},
-            **{name: has[name] for name in ("dates", "ends_asking")},
+            "first_person": np.log1p(np.minimum(traits["first_person"], 5)),
+            "ends_asking": has["ends_asking"],
             "rarity": self.log.rarity(self.rows) * self.by_person,
-            "repeated": np.sort(self._likeness, axis=1)[:, -5:].mean(axis=1),
             "generic": vectors @ unit(vectors.mean(axis=0)) * self._crowd,
             "has_number": has["numbers"] & self._wants("number", "duration"),
             "has_name": has["names"] & self._wants("name", "place"),
@@ -239,7 +231,6 @@ class _Reader:
         before, speaker = self.log.before[self.rows], self.log["speaker"]
         return min(1.0, 2 * float(((speaker[before] == speaker[self.rows]) & (before >= 0) & self.by_person).mean()))
 
-    @cached_property
     def _likeness(self) -> Floats:
         """Of each candidate to each other one, leaving aside what they all share."""
         vectors = self.pool.vectors[self.own]

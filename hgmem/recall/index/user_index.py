@@ -15,6 +15,7 @@ from hgmem.models import embedders
 from hgmem.models.embedders import CrossEncoder
 from hgmem.recall import feedback, ranker, searching
 from hgmem.recall.candidates import Matches
+from hgmem.recall.features.surroundings import Atlas
 from hgmem.recall.feedback import Lesson
 from hgmem.recall.index import intake, knowledge, saving
 from hgmem.recall.index.arrays import Column
@@ -56,6 +57,7 @@ class Index:
         self.log: Log
         self.knowledge: knowledge.Knowledge
         self.habits: feedback.Habits
+        self._atlas: Atlas
         self._head: Head | None
         self._changes: int
         """How many nodes it has taken in since it last settled."""
@@ -64,7 +66,7 @@ class Index:
     @property
     def nbytes(self) -> int:
         """Roughly the memory that it takes."""
-        return 20_000 + self.log.nbytes + self.knowledge.nbytes + self.habits.nbytes
+        return 20_000 + self.log.nbytes + self.knowledge.nbytes + self.habits.nbytes + self._atlas.nbytes
 
     def is_at(self, head: Head) -> bool:
         """It has nothing to catch up with."""
@@ -108,6 +110,7 @@ class Index:
             saved = saving.Saved(file)
             note = msgpack.decode(saved.note, type=_Note)
             self._head, self.log = Head(note.revision, note.epoch), Log(note.totals)
+            self._atlas = Atlas(self.log, self.knowledge)
             if self.follows(view.head):
                 saved.check()
                 saved.map(_columns(self.log, self.knowledge))
@@ -133,7 +136,7 @@ class Index:
         legible = embedders.reads(self.embedder.name, query.text)
         if not legible:
             request = replace(request, without=request.without | _OF_THE_MODEL)
-        matches = Matches(query, self.log, self.knowledge, request.without)
+        matches = Matches(query, self._atlas, request.without)
         chosen = self.rankers["plain" if query.word_vectors is None or "words" in request.without else "words"]
         chosen = chosen if legible else replace(chosen, relevance=_BY_TERMS_ALONE)
         return Scorer(Scope(request, matches, visibility), chosen, self.habits, self._reranker)
@@ -141,6 +144,7 @@ class Index:
     def _clear(self) -> None:
         self._head, self._changes = None, 0
         self.log, self.knowledge, self.habits = Log(), knowledge.Knowledge(), feedback.Habits()
+        self._atlas = Atlas(self.log, self.knowledge)
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -162,7 +166,7 @@ class Index:
             for label in knowledge.LABELS:
                 self._changes += self.knowledge.put(view.scan(label, since))
             self.habits.put(view.scan("Feedback", since))
-        self._head = head
+        self._head, self._atlas = head, Atlas(self.log, self.knowledge)
 
     def _verified(self, view: View) -> bool:
         """Catch up, and see that the graph is the one that was saved: an old copy of a store has the same epoch."""

@@ -30,7 +30,7 @@ _WANTS = {
     "dislikes": r"\b(?:dislikes?|hates?|avoids?|allerg\w+|not like|can't stand)\b"
     r"|\b(?:don't|doesn't) (?:\w+ ){1,2}like\b",
     "task": r"\bhow (?:do|can|should|would|could) (?:i|we)\b"
-    r"|\b(?:can|could|would) you (?!remind|tell|recap|summar|list|walk)"
+    r"|\b(?:can|could|would) you (?!remind|tell|recap|summar|list|walk|give me an? (?:\w+ )?(?:summary|overview|recap))"
     r"|^(?:please )?(?:write|draft|explain|show|design|make|create|fix|help)\b",
     "overview": r"\bwhat(?:'s| has)? happened\b|\bwhat (?:did|was|were|have|has) (?:\w+ ){1,2}(?:do|doing|done|up to)\b"
     r"|\b(?:summar\w+|overview|recap)\b"
@@ -45,7 +45,8 @@ FRAMING = words.vocabulary("""
     happen happened likely summary summarise summarize overview recap now currently nowadays
 """)
 _FRAME = re.compile(
-    r"\b(?:(?:can|could) you |please )*(?:(?:remind|tell) me(?: of| about)?|summari[sz]e|recap|list(?= the| all))\b"
+    r"\b(?:(?:can|could) you |please )*(?:(?:remind|tell) me(?: of| about)?|(?:walk|talk|take) me through"
+    r"|summari[sz]e|recap|list(?= the| all)|give me an? (?:\w+ )?(?:summary|overview|recap) of)\b"
     r"|\b(?:(?:did|have) )?i(?:'ve| have)? (?:mention(?:ed)?|bring up|brought up|(?:tell|told) you(?: about)?)\b"
     r"|\bin (?:(?:what|which|chronological) )?(?:order|sequence)\b(?! to\b)|\bthe (?:order|sequence) (?:of|in which)\b"
     r"|\b(?:in|from|across|throughout|during|over|about|on|to) (?:all )?(?:our|my) (?:\w+ )?"
