@@ -3,6 +3,7 @@
 libraries.cytoscape.use(libraries.fcose);
 const GROWTH = 6; // relationships that a click adds
 const [FEW, TRIES] = [50, 8]; // with few edges, a tangled layout is begun afresh
+const DETOUR = 16; // a node lies on an edge if the way by it is no more than this much longer
 const NAME_LENGTH = 70;
 
 const relationOf = (item) => item.role ?? item.relationship.toLowerCase().replaceAll("_", " ");
@@ -130,7 +131,10 @@ function layOut(cy, randomize) {
   const side = ([a, b], c) => Math.sign((b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x));
   const parts = (line, [a, b]) => side(line, a) * side(line, b) < 0;
   const crossings = lines.flatMap((one) => lines.filter((other) => parts(one, other) && parts(other, one)));
-  return { positions, tangles: crossings.length };
+  const gap = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+  const covers = ([a, b], c) => gap(a, c) && gap(b, c) && gap(a, c) + gap(c, b) < gap(a, b) + DETOUR;
+  const covering = lines.flatMap((line) => positions.filter((position) => covers(line, position)));
+  return { positions, tangles: crossings.length + covering.length };
 }
 
 function frame(cy) {
