@@ -27,6 +27,7 @@ _OVERHEAD = 30  # in characters, about what a line's date and speaker add
 _SHARPNESS = 4.0
 _CARRIED = 0.7  # an answer often follows the sentence that leads up to it
 _GIST = 0.7  # the share of a sentence's terms that its items must keep, to stand in for it
+_REPEATED = 0.5  # and the share from which it only repeats items that are in already
 _NAME_OR_NUMBER = re.compile(r"[a-z] [\"(]?[A-Z][a-z]|\d")
 _CODE = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 
@@ -84,6 +85,12 @@ def _worded(item: Node, scope: Scope) -> Line:
     return Line(EVIDENCE, text, str(start.date()), order=(start.toordinal(), start.timestamp()))
 
 
+def _kept(sentence: Sentence, items: list[Node]) -> float:
+    """The share of a sentence's terms that some items hold."""
+    kept = words.terms(" ".join(item.props["text"] for item in items))
+    return len(sentence.terms & kept) / len(sentence.terms) if sentence.terms else float(bool(items))
+
+
 class _Message:
     def __init__(self, row: int, scope: Scope) -> None:
         self._row, self._scope, self._props = row, scope, scope.log.props[row]
@@ -123,9 +130,10 @@ class _Message:
             current = [new for item in over if (new := scope.successor(item)) and new.id not in stated]
             line = self._quote(sentence.start, sentence.stop)
             return [line._replace(text=f"{line.text} (since changed)"), *(item_line(new, scope) for new in current)]
+        if _kept(sentence, [item for item in items if item.id in stated]) >= _REPEATED:
+            return []
         sure = [item for item in items if item.label != "Event" and not validity.weak(item) and scope.holds(item)]
-        kept = words.terms(" ".join(item.props["text"] for item in sure))
-        if sure and len(sentence.terms & kept) >= _GIST * len(sentence.terms):
+        if sure and _kept(sentence, sure) >= _GIST:
             return [item_line(item, scope) for item in sure if item.id not in stated]
         return [self._quote(sentence.start, sentence.stop), *self._prompt()]
 

@@ -139,7 +139,9 @@ class Scorer:
         added["preferences"] += _BINDING * found.get("preferences.binding", 0)
         added["preferences"] += _TASTE * found.get("preferences.in_area", 0)
         # A message that names what was asked about comes before one that only sounds like an answer.
-        added["graph"] += _NAMING * ("reply" not in scope.query.wants) * found.get("graph.name_cover", 0)
+        if "reply" not in scope.query.wants:
+            added["graph"] += _NAMING * found.get("graph.name_cover", 0)
+            added["keywords"] += _NAMING * found.get("keywords.cover", 0) ** 2
         # A note among chats has no neighbours to speak for it, which says nothing against it.
         alone = (scope.log.before[rows] == NOBODY) & (scope.log.after[rows] == NOBODY)
         if alone.any() and not alone.all():

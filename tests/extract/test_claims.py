@@ -3,7 +3,7 @@ import pytest
 from hgmem.extract.tags import KEPT
 from hgmem.records import CONFIDENT, Message
 
-MISSED = pytest.mark.xfail(reason="the shipped tagger gets this wrong; the next one should not")
+MISSED = pytest.mark.xfail(reason="the tagger gets this wrong")
 
 
 def of(analysis, layer):

@@ -47,6 +47,11 @@ def test_a_statement_is_not_given_twice(embedded):
     assert embedded.context("Am I allergic to peanuts?", "ana").count("peanuts") == 1
 
 
+def test_an_event_that_was_asked_for_is_not_quoted_as_well(embedded):
+    embedded.add("I visited Lisbon last week.", "ana", at="2025-03-10")
+    assert embedded.context("Which places have I visited?", "ana").count("Lisbon") == 1
+
+
 def test_what_has_changed_is_marked_or_not_yet_known(tessa):
     now = tessa.context("Where do I live?", "tessa")
     assert "lives in Edinburgh" in now

@@ -110,6 +110,7 @@ def test_the_frame_of_a_question_is_not_searched_for(tessa):
         ("Where does my sister live?", "Porto"),
         ("What is my job?", "Fernway"),
         ("beetroot", "Beetroot"),
+        ("What did I bake for Priya in June?", "rye sourdough loaf"),
         ("Which books did you recommend?", "Franchise Affair"),
         ("What do you know about me?", "# Tessa"),
     ],
