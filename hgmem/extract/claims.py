@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from hgmem.extract import ties, trust, wording
+from hgmem.extract import templates, trust, wording
 from hgmem.extract.clauses import ClauseView
 from hgmem.extract.mentions import TIES, is_fragment
 from hgmem.extract.restating import restate
 from hgmem.extract.tags import TASTES, Mark
 from hgmem.extract.tidying import tidied
-from hgmem.extract.wording import Wording, article
+from hgmem.extract.wording import Wording
 from hgmem.records import Claim, Mention
 
 _FLEETING, _MIDDLING = 0.15, 0.5  # importance
@@ -23,7 +23,6 @@ _TERSE = 6  # words
 _KINDS = {"taste": "taste", "rule": "constraint", "instruction": "instruction"}
 _STATUSES = {"moved": "moved", "off": "cancelled"}
 _POLARITIES = {"likes": "like", "dislikes": "dislike"}
-_LITERAL = ("name", "age", "birthday", "marital_status")  # their objects are no entities
 _LIST_GAP = re.compile(r"(?:,? (?:and|or|nor|&) |, ?|/)(?:(?:an?|the|my|some) )?", re.I)
 _OWN_COMPLEMENT = re.compile(r" (?:an?|the|my|our|is|was)\b", re.I)
 _OF_THE_MOMENT = re.compile(r"\b(?:right now|to(?:day|night))\b", re.I)
@@ -220,7 +219,7 @@ class ClaimBuilder:
     def _templated(self, mark: Mark, factor: float = 1) -> Claim:
         """An object's claim in the ontology's words, where the clause's own say more or cannot be used."""
         claim = self._stated(mark)
-        text = self._template(claim, mark)
+        text = templates.worded(self._view, claim, mark)
         if claim.ends and not text.startswith("'s"):
             text = re.sub(r"^no longer is\b", "is no longer", "no longer " + text)
         needs_object = self._passage.ontology.predicates[mark.role].objects and not claim.ends  # "uses 3.2.1"
@@ -230,43 +229,12 @@ class ClaimBuilder:
         factor *= mark.sureness**0.5 if self._view.bare else mark.sureness
         return replace(claim, text=text, confidence=round(factor * claim.confidence, 2))
 
-    def _template(self, claim: Claim, mark: Mark) -> str:
-        view, referent, ontology = self._view, self._view.referent(mark), self._passage.ontology
-        if mark.role in TIES.values():
-            role, name = (referent.role, referent.mention.name) if referent else ("", view.words(mark))
-            return ties.worded(ontology, mark.role, role, name)
-        if mark.role in _LITERAL:
-            return ontology.worded(mark.role, claim.value)
-        name = claim.object.name if claim.object and claim.object.kind != "concept" else view.words(mark)
-        name = referent.words if referent and mark.kind == "thing" else name or view.words(mark)
-        if mark.role == "does":
-            return wording.of_pastime(name, played=claim.area == "games" or view.played(mark))
-        if mark.role == "health" and not claim.ends and view.after("my", mark) and self._clause.layer == "event":
-            return f"has had trouble with their {name}"
-        name = self._determiner(mark, name) + name
-        if claim.ends and not claim.value:
-            return f"has {name}"
-        if claim.attribute.startswith("favourite"):
-            return f"'s {claim.attribute} is {name}"
-        if claim.kind == "constraint" and claim.polarity == "dislike":
-            allergy = "allerg" in (self._passage.question + view.text[self._clause.start : self._clause.end]).lower()
-            return f"is allergic to {name}" if allergy else f"avoids {name}"
-        return ontology.worded(claim.predicate, name)
-
-    def _determiner(self, mark: Mark, name: str) -> str:
-        if mark.role in ("occupation", "is") or self._view.after(r"an?(?: [\w-]+)?", mark):
-            return "" if wording.is_plural(name) else article(name)
-        if mark.kind in ("thing", "project") and mark.role != "health":
-            owned = self._view.after("my|our|(the)", mark)
-            return "" if not owned else "the " if owned[1] else "their "
-        return ""
-
     def _about(self, mark: Mark | None) -> Claim:
         """The base claim, with this as its object."""
         if mark is None:
             return self._base
         referent = self._view.referent(mark)
-        if mark.role in _LITERAL or referent is None or not referent.identified:
+        if mark.role in templates.LITERAL or referent is None or not referent.identified:
             words = self._view.words(mark)
             words = re.sub(r"(?<=\d)\D.*", "", words) if mark.role == "age" else words
             return replace(self._base, value=words.title() if mark.role == "name" and words.islower() else words)

@@ -2,36 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
-from hgmem.extract import roles, trust
+from hgmem.extract import roles
 from hgmem.extract.mentions import NAMES, TIES
 from hgmem.extract.parser import Parser
 from hgmem.extract.tags import TASTES, Clause, Mark, Tags
 from hgmem.extract.tidying import is_noise, tidied
+from hgmem.extract.weighing import ARGUMENTS, FINITE, SUBJECTS, weighed
 from hgmem.text.sentences import sentences
-from hgmem.text.words import FIRST_PERSON
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
 _MARGIN = 160  # characters of a run-on sentence that are parsed on each side of a clause
-_FULL, _LONGEST = 6, 24  # words
+_LONGEST = 24  # words
 _CLEAR = 0.9  # the clarity at which the tagger outweighs the parser on what is a noun
-_LASTING = 0.2  # importance
-_ARGUMENTS = ("dobj", "pobj", "pcomp", "attr", "acomp", "xcomp", "oprd", "dative", "prt", "agent", "prep")
 _DETAILS = ("relcl", "acl", "appos", "advcl", "npadvmod", "prep")
 _MODIFIERS = ("compound", "amod", "nmod", "nummod", "poss", "det", "punct")
 _FUNCTION_WORDS = ("DET", "ADP", "CCONJ", "SCONJ", "PRON", "PART", "AUX", "PUNCT", "SPACE")
 _NOUNS = ("NOUN", "PROPN", "NUM")
-_FINITE = ("VBZ", "VBD", "VBP", "MD")
-_TRANSITIVE = re.compile(r"(?:play|watch)(?:s|es|ed|ing)?|did|met|(?:advis|suggest|recommend|mention)ed", re.I)
 _COMMON = ("thing", "-")
-_SUBJECTS = ("nsubj", "nsubjpass")
 
 
 def needed(tags: Tags, text: str, least: float) -> Iterator[str]:
@@ -55,7 +49,7 @@ def fitted(tags: Tags, text: str, parser: Parser, least: float) -> Tags:
             whole = parse.completed(parse.main_part(clause, marks), floor, starts.get(clause, end))
             inside = [mark for mark in marks if whole.start <= mark.start < whole.end]
             marks = sorted({*marks} - {*inside} | {*parse.whole_marks(inside, whole)}, key=lambda mark: mark.start)
-            clauses.append(parse.weighed(whole, inside))
+            clauses.append(weighed(whole, parse.span(whole.start, whole.end), inside))
             floor = whole.end
     return Tags(sorted(clauses, key=lambda clause: clause.start), marks)
 
@@ -93,63 +87,6 @@ def _withheld(span: Span) -> bool:
     return span.root.lower_ in ("hate", "dislike", "mind") and negated(span.root)
 
 
-def _fragment(span: Span) -> bool:
-    """A participle or a relative clause, cut off from the noun that it is about."""
-    root = span.root
-    if any(token.lower_ in ("which", "whom") for token in span.doc[max(span.start - 1, 0) : span.start + 1]):
-        return True
-    has_subject = any(token.dep_ in _SUBJECTS or token.lower_ in FIRST_PERSON for token in span)
-    has_subject |= (
-        root.dep_ == "advcl" and root.i < root.head.i and any(t.lower_ in ("i", "we") for t in root.head.lefts)
-    )
-    # In "Running a marathon must be hard", nobody is said to run.
-    of_anybody = not any(token.lower_ in FIRST_PERSON for token in span.doc) and any(
-        token.tag_ in _FINITE and not any(child.dep_ in _SUBJECTS for child in (*token.lefts, *token.head.lefts))
-        for token in span.doc[span.end :]
-    )
-    attached = root.dep_ not in ("ROOT", "conj", "pcomp") or (span[0].tag_ == "VBG" and of_anybody)
-    return root.tag_ in ("VBG", "VBN") and attached and not has_subject
-
-
-def _whole_sentence(span: Span) -> bool:
-    """The speaker is its subject, and it has one verb with all of that verb's arguments."""
-    subject = span[0]
-    if subject.lower_ not in ("i", "we") or subject.dep_ not in _SUBJECTS or subject.head.i >= span.end:
-        return False
-    if any(token.dep_ in ("ccomp", "parataxis") and token != subject.head for token in span):
-        return False
-    if any(token.dep_ in _SUBJECTS and token.head.i >= span.end for token in span):
-        return False
-    return not any(token.dep_ in _ARGUMENTS and span.start <= token.head.i < span.end for token in span.doc[span.end :])
-
-
-def _specific(span: Span, marks: list[Mark]) -> bool:
-    """It tells of the speaker, with a verb, and gives a name or a figure."""
-    named = any(mark.kind in (*NAMES, "place", "org", "work", "product") and mark.clarity >= 0.5 for mark in marks)
-    told = any(token.lower_ in FIRST_PERSON for token in span) and any(token.tag_ in _FINITE for token in span)
-    return told and len(span) >= _FULL and (named or any(token.text[0].isdigit() for token in span))
-
-
-def _lacks_object(span: Span, marks: list[Mark]) -> bool:
-    """Chat leaves out what the last message named: "I've been playing for years", "we met in 2005"."""
-    verb = span.root
-    while (inner := next((one for one in verb.rights if one.dep_ == "xcomp" and one.i < span.end), None)) is not None:
-        verb = inner
-    if verb.pos_ != "VERB" or not _TRANSITIVE.fullmatch(verb.text) or any(one.dep_ == "auxpass" for one in verb.lefts):
-        return False
-    others = [mark for mark in marks if mark.role != "subj" and mark.kind != "place"]
-    if any(mark.role or mark.kind in (*NAMES, *TIES) for mark in others):
-        return False
-    rest = [one for one in verb.rights if one.i < span.end and one.lower_ != "lot"]
-    return all(one.dep_ in ("prep", "advmod", "advcl", "npadvmod", "punct") for one in rest)
-
-
-def _asked_of_listener(span: Span) -> bool:
-    """In a question, the subject that chat leaves out is "you": "Been to any gigs?"."""
-    subjectless = not any(token.dep_ in _SUBJECTS or token.lower_ in FIRST_PERSON for token in span.doc)
-    return subjectless and span.start == 0 and span.doc.text.rstrip().endswith("?")
-
-
 def _describes(token: Token, last: Token) -> bool:
     """Whether a phrase that follows a clause is a detail of it, and not the next remark of a run-on sentence."""
     opener = token.left_edge
@@ -157,7 +94,7 @@ def _describes(token: Token, last: Token) -> bool:
         return False
     if opener.tag_ in ("WDT", "WP", "WRB", "IN") or token.pos_ not in ("VERB", "AUX"):
         return True
-    own_subject = any(child.dep_ in _SUBJECTS for child in token.lefts)
+    own_subject = any(child.dep_ in SUBJECTS for child in token.lefts)
     complete = any(child.dep_ in ("dobj", "attr", "acomp") for child in token.rights) or opener.lower_ == "it"
     return opener.i == last.i + 1 and not (own_subject and complete)
 
@@ -165,7 +102,7 @@ def _describes(token: Token, last: Token) -> bool:
 def _opens_remark(token: Token) -> bool:
     """Whether another sentence runs on here: "... so I left", "..., it was fun", "... teams I am a fan"."""
     subject = token.nbor() if token.lower_ in ("so", ",") and token.i + 1 < len(token.doc) else token
-    if subject.tag_ != "PRP" or subject.dep_ not in _SUBJECTS:
+    if subject.tag_ != "PRP" or subject.dep_ not in SUBJECTS:
         return False
     copula = subject.head.pos_ == "AUX" and any(child.dep_ in ("attr", "acomp") for child in subject.head.rights)
     return subject is not token or (copula and token.nbor(-1).pos_ in _NOUNS)
@@ -175,7 +112,7 @@ class _Parse:
     def __init__(self, doc: Doc, offset: int) -> None:
         self._doc, self._offset = doc, offset
 
-    def _span(self, start: int, end: int) -> Span | None:
+    def span(self, start: int, end: int) -> Span | None:
         return self._doc.char_span(start - self._offset, end - self._offset, alignment_mode="expand")
 
     def _start(self, token: Token) -> int:
@@ -186,12 +123,12 @@ class _Parse:
 
     def main_part(self, clause: Clause, marks: list[Mark]) -> Clause:
         """Of two sentences that run on as one clause, the one that has all its roles."""
-        span = self._span(clause.start, clause.end)
+        span = self.span(clause.start, clause.end)
         if not span or span[0].pos_ == "SCONJ" or clause.layer in ("decision", "instruction"):
             return clause
         places = [mark.start for mark in marks if mark.role and clause.start <= mark.start < clause.end]
         for token in span[3:-2]:
-            if _opens_remark(token) and any(one.tag_ in _FINITE for one in self._doc[span.start : token.i]):
+            if _opens_remark(token) and any(one.tag_ in FINITE for one in self._doc[span.start : token.i]):
                 if places and min(places) > self._start(token):
                     return replace(clause, start=self._start(token if token.tag_ == "PRP" else token.nbor()))
                 if places and max(places) < self._start(token):
@@ -200,7 +137,7 @@ class _Parse:
 
     def completed(self, clause: Clause, floor: int, ceiling: int) -> Clause:
         """With the arguments of its words, and the noun of which it is a relative clause, as far as there is room."""
-        if not (span := self._span(clause.start, clause.end)):
+        if not (span := self.span(clause.start, clause.end)):
             return clause
         while (
             len(span) > 2
@@ -227,23 +164,10 @@ class _Parse:
             clause = replace(clause, end=self._end(last))
         return self._with_antecedent(self._with_subject(clause, span.root), self._doc[span.start : last.i + 1], floor)
 
-    def weighed(self, clause: Clause, marks: list[Mark]) -> Clause:
-        """With more confidence if it is a whole sentence or a specific one, and less if it is a fragment."""
-        if clause.moved or not (span := self._span(clause.start, clause.end)):
-            return clause
-        if _fragment(span) or _asked_of_listener(span):
-            return replace(clause, confidence=round(clause.confidence * trust.DOUBTFUL, 2))
-        if _lacks_object(span, marks):
-            return replace(clause, confidence=min(clause.confidence, trust.VAGUE))
-        if clause.stance == "past" or any(mark.sign == "-" for mark in marks):
-            return clause  # a wrong closing is worse than a missed one
-        merits = (clause.importance >= _LASTING and _whole_sentence(span)) + _specific(span, marks)
-        return replace(clause, confidence=trust.seconded(clause.confidence, merits))
-
     def _with_subject(self, clause: Clause, verb: Token) -> Clause:
-        while verb.dep_ in ("conj", "attr") and not any(child.dep_ in _SUBJECTS for child in verb.lefts):
+        while verb.dep_ in ("conj", "attr") and not any(child.dep_ in SUBJECTS for child in verb.lefts):
             verb = verb.head
-        subjects = (child for child in verb.lefts if child.dep_ in _SUBJECTS)
+        subjects = (child for child in verb.lefts if child.dep_ in SUBJECTS)
         subject = next((child for child in subjects if child.pos_ in _NOUNS or child.lower_ in ("he", "she")), None)
         return clause if subject is None else replace(clause, subject_at=self._start(subject))
 
@@ -256,7 +180,7 @@ class _Parse:
             adjacent = token.left_edge.i == last.i + 1
             if not first.i <= token.head.i <= last.i:
                 continue
-            if (token.dep_ in _ARGUMENTS and adjacent) or (listed and follows):
+            if (token.dep_ in ARGUMENTS and adjacent) or (listed and follows):
                 return token
             if token.dep_ in _DETAILS and follows and _describes(token, last):
                 return token.right_edge
@@ -279,7 +203,7 @@ class _Parse:
             return clause
         noun_at = self._start(phrase[0]), self._end(phrase[-1])
         rest = self._start(pronoun.nbor() if pronoun is not None else verb.left_edge)
-        if pronoun is not None and pronoun.dep_ in _SUBJECTS:
+        if pronoun is not None and pronoun.dep_ in SUBJECTS:
             return replace(clause, start=noun_at[0], moved=(*noun_at, rest, rest))
         gap = self._gap(verb, span.end)
         return clause if gap is None else replace(clause, start=noun_at[0], moved=(*noun_at, rest, self._end(gap)))
@@ -312,7 +236,7 @@ class _Parse:
         return whole
 
     def _trimmed(self, mark: Mark, marks: list[Mark], clause: Clause) -> Mark | None:
-        span = self._span(mark.start, mark.end)
+        span = self.span(mark.start, mark.end)
         if span and mark.kind == "pronoun" and span[-1].lower_ in ("the", "a", "an"):
             return None
         if not span or mark.kind == "pronoun" or mark.role in ("value", "wrong", "right"):
