@@ -36,11 +36,12 @@ class Matches:
 
     def __init__(self, query: Query, atlas: Atlas, without: Collection[str]) -> None:
         self.query, self.atlas, self.without = query, atlas, without
-        self.log, self.knowledge, log = atlas.log, atlas.knowledge, atlas.log
+        self.log, self.knowledge = atlas.log, atlas.knowledge
         self.expected = query.expected if {"meaning", "words", "answers"}.isdisjoint(without) else None
         self.probe = unit(self.expected.mapped + self.expected.recalled) if self.expected else query.vector
         """Between the question and its likely answers. One scan with it serves for both."""
 
+        log = self.log
         languages, sought = log.languages, zip(query.terms, query.words, strict=True)
         self.postings = [log.postings.find_any({term, *words.sought(word, languages)}) for term, word in sought]
         self.counts = np.array([len(holders.rows) for holders in self.postings], np.float64)

@@ -87,7 +87,7 @@ def _items(scope: Scope, ranking: Ranking) -> Iterator[Found]:
         if left <= 0:
             break
         items = scope.knowledge.holders("EVIDENCE", scope.log.ids[row])
-        lesser = _lesser_tastes(scope, items, row, ranking.passages(rank)) if rank < len(ranking.order) else ()
+        lesser = _lesser_tastes(scope, items, ranking, rank)
         for item in items:
             for shown in (scope.successor(item), item):
                 if shown and scope.admits(shown):
@@ -100,11 +100,12 @@ def _items(scope: Scope, ranking: Ranking) -> Iterator[Found]:
             yield Found(_ASKED * cover * min(_fitness(scope, item), 1.0), item, asked="its words")
 
 
-def _lesser_tastes(scope: Scope, items: list[Node], row: int, passages: list[tuple[int, int, float]]) -> set[str]:
+def _lesser_tastes(scope: Scope, items: list[Node], ranking: Ranking, rank: int) -> set[str]:
     """Where advice is wanted, the preferences that a message states outside its best-matching sentence."""
     tastes = [item for item in items if item.label == "Preference"]
-    if len(tastes) < 2 or "advice" not in scope.query.wants:
+    if len(tastes) < 2 or "advice" not in scope.query.wants or rank >= len(ranking.order):
         return set()
+    row, passages = int(ranking.rows[rank]), ranking.passages(rank)
     text, id_ = scope.log.props[row]["text"], scope.log.ids[row]
     matches = {}
     for item in tastes:
