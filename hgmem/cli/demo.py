@@ -21,7 +21,7 @@ _LINES_OF_A_SECTION = 4
 _QUESTIONS = (
     ("Where do I live?", None),
     ("Where do I live?", "2025-02-01"),
-    ("Do I still like coffee?", None),
+    ("Do I like coffee?", None),
     ("What am I allergic to?", None),
     ("When is my half marathon?", None),
 )
