@@ -112,6 +112,7 @@ def test_own_questions_are_asked_of_the_store_and_beat_the_baselines(sample_stor
 
 
 def test_those_questions_are_not_among_the_rankers_own():
+    assert "everyday" not in json.loads(ranker.WEIGHTS.read_text())["fitted_on"]
     taught = "".join(path.read_text() for path in (EVERYDAY.parents[2] / "training/ranker").rglob("*.[tj][xs]*"))
     said = [one["content"] for one in sets.load(EVERYDAY)[0].messages if len(one["content"]) > 40]
     assert said

@@ -34,7 +34,7 @@ def everything() -> dict[str, list[History]]:
         "texting": load(INVENTED / "texting.json"),
         "news": [*map(_script, sorted(INVENTED.glob("news/*.txt")))],
         "projects": [*load(INVENTED / "technical.json"), *map(_script, sorted(INVENTED.glob("projects/*.txt")))],
-        "everyday": [*map(_script, sorted(INVENTED.glob("everyday/*.txt")))],
+        "errands": [*map(_script, sorted(INVENTED.glob("errands/*.txt")))],
         "notes": list(_notes()),
     }
 
